@@ -1,0 +1,1 @@
+"""The public functions: they join the parts, and refuse rules that have errors."""

@@ -1,0 +1,1 @@
+"""Rules held against data: the score and the report."""

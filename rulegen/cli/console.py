@@ -1,0 +1,92 @@
+"""Results go to standard output or a file; notes and progress go to standard error."""
+
+import json
+import logging
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rulegen.notices import LOGGER
+from rulegen.saving import write_text
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_SECONDS_BEFORE_BAR = 1.0
+
+
+def emit(text: str, output: Path | None = None) -> None:
+    """A command's result, to the file that `-o` names or else to standard output."""
+    if output is None or str(output) == "-":
+        sys.stdout.write(text)
+    else:
+        write_text(output, text)
+
+
+def emit_json(result: object) -> None:
+    print(json.dumps(result, indent=2, ensure_ascii=False, default=str))
+
+
+def aligned(rows: Iterable[Sequence[str]], left: int = 1) -> str:
+    """Rows of cells as columns of text. The first `left` columns are words, and the rest figures."""
+    from rich.cells import cell_len
+
+    from rulegen.rules.spelling import visible
+
+    table = [[visible(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
+
+    def padded(cell: str, column: int) -> str:
+        gap = " " * (widths[column] - cell_len(cell))
+        return cell + gap if column < left else gap + cell
+
+    return "\n".join("  ".join(padded(cell, column) for column, cell in enumerate(row)).rstrip() for row in table)
+
+
+@contextmanager
+def showing_notices() -> Iterator[None]:
+    handler, level = _Notices(), LOGGER.level
+    LOGGER.addHandler(handler)
+    LOGGER.setLevel(logging.DEBUG)
+    try:
+        yield
+    finally:
+        handler.hide_bar()
+        LOGGER.removeHandler(handler)
+        LOGGER.setLevel(level)
+
+
+class _Notices(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._started = time.monotonic()
+        self._bar: Progress | None = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        share = getattr(record, "share", None)
+        if share is None:
+            self.hide_bar()
+            print(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage(), file=sys.stderr)
+        elif share >= 1:
+            self.hide_bar()
+        elif sys.stderr.isatty() and time.monotonic() - self._started > _SECONDS_BEFORE_BAR:
+            bar = self._bar or self._new_bar()
+            bar.update(bar.task_ids[0], description=record.getMessage(), completed=share)
+
+    def hide_bar(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+
+    def _new_bar(self) -> "Progress":
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+        columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+        self._bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+        self._bar.add_task("", total=1)
+        self._bar.start()
+        return self._bar

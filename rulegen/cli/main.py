@@ -1,0 +1,98 @@
+"""The `rulegen` command: finds the subcommand, and turns every failure into a message and an exit status."""
+
+import gc
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from rulegen.cli.console import showing_notices
+from rulegen.errors import RulegenError
+
+# Each is a module of this package with a `run` function, whose docstring is its help.
+COMMANDS = ("learn", "check", "fmt", "apply", "score", "explain", "consult", "diff", "export", "verify", "report")
+
+
+def main() -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    # Rules are many small objects and no cycles; collecting at the default pace costs a third of a large check.
+    gc.set_threshold(200_000, 50, 50)
+    # Being terminated unwinds like Ctrl-C, so that no draft file is left behind.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the interpreter would try again at exit.
+        status = status or _failed(error)
+    sys.exit(status)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line and return its exit status."""
+    try:
+        with showing_notices():
+            _application(arguments)(args=list(arguments), prog_name="rulegen")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        return 130
+    except (RulegenError, OSError, MemoryError) as error:
+        return _failed(error)
+    return 0
+
+
+def _failed(error: Exception) -> int:
+    if isinstance(error, BrokenPipeError):
+        return 141
+    if isinstance(error, OSError) and error.strerror:
+        message = f"error: {error.filename or 'cannot write the output'}: {error.strerror}"
+    elif isinstance(error, MemoryError):
+        message = "error: out of memory"
+    else:
+        message = str(error) if hasattr(error, "diagnostics") else f"error: {error}"
+    print(message, file=sys.stderr)
+    return 2
+
+
+def _application(arguments: Sequence[str]) -> typer.Typer:
+    application = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    application.callback()(_overview)
+    for name in [arguments[0]] if arguments and arguments[0] in COMMANDS else COMMANDS:
+        application.command(name, no_args_is_help=True)(import_module(f"rulegen.cli.{name}").run)
+    return application
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"rulegen {version('rulegen')}")
+        raise typer.Exit
+
+
+def _overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Learn short, readable rules from a table, audit them by proof, and export them.
+
+    \b
+    Example:
+      rulegen learn examples/insurance.csv -o motor.rules
+      rulegen export motor.rules --to sql
+    """

@@ -1,0 +1,86 @@
+"""Arguments and options that several commands share, so that each has one name and one meaning."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from rulegen.errors import RulegenError
+
+_DATA_HELP = "A CSV, TSV, Excel, Parquet or JSON Lines file, a folder or glob of them, - or, with --db, a table."
+
+RulesFile = Annotated[Path, Argument(metavar="RULES", help="A rule file.", show_default=False)]
+Data = Annotated[str, Argument(metavar="DATA", help=_DATA_HELP, show_default=False)]
+OptionalData = Annotated[str | None, Argument(metavar="[DATA]", help=_DATA_HELP, show_default=False)]
+DataOption = Annotated[str | None, Option("--data", metavar="DATA", help=_DATA_HELP)]
+OutputFile = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")]
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+DecisionName = Annotated[
+    str | None, Option("--decision", metavar="NAME", help="The decision, if not the one that no other uses.")
+]
+
+
+def _data_options(
+    db: Annotated[
+        str | None, Option(metavar="URL", help="A database: an SQLAlchemy URL, or sc:// for Spark Connect.")
+    ] = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of an Excel file.")] = None,
+    encoding: Annotated[str | None, Option(metavar="NAME", help="The data's encoding, such as cp1252 or gbk.")] = None,
+    separator: Annotated[str | None, Option(metavar="CHAR", help="What separates the data's cells.")] = None,
+    decimal: Annotated[str | None, Option(metavar="CHAR", help="The data's decimal mark: . or ,")] = None,
+    day_first: Annotated[
+        bool | None, Option("--day-first/--month-first", help="How to read 01/02/2026.", show_default=False)
+    ] = None,
+    missing: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="A cell that means missing. Repeat for more.")
+    ] = None,
+    type: Annotated[
+        list[str] | None, Option(metavar="COL=TYPE", help="Read a column as text, number, date or boolean.")
+    ] = None,
+    keep_case: Annotated[bool, Option("--keep-case", help="Keep apart values that differ only by case.")] = False,
+) -> dict[str, Any]:
+    given = {
+        "db": db,
+        "sheet": sheet,
+        "encoding": encoding,
+        "separator": separator,
+        "decimal": decimal,
+        "day_first": day_first,
+        "missing": missing or None,
+        "type": pairs(type, "--type", "postcode=text") or None,
+        "keep_case": keep_case or None,
+    }
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def reads_data(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options for reading data. Those that the user set arrive as its `reading` mapping."""
+    shared = inspect.signature(_data_options).parameters
+    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "reading"]
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *shared.values())]
+
+    @functools.wraps(command)
+    def with_reading(**given: Any) -> None:
+        command(reading=_data_options(**{name: given.pop(name) for name in shared}), **given)
+
+    with_reading.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_reading.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_reading
+
+
+def pairs(given: Iterable[str] | None, option: str, example: str) -> dict[str, str]:
+    """`a=1,b=2`, given once or several times. A comma before the first `=` of a pair is part of its name."""
+    found = {}
+    for text in given or ():
+        pending = ""
+        for piece in text.split(","):
+            name, equals, value = (pending + piece).rpartition("=")
+            pending = "" if equals else f"{value},"
+            if equals:
+                found[name.strip()] = value.strip()
+        if pending:
+            raise RulegenError(f"{option} takes NAME=VALUE, such as {example}, but got `{text}`")
+    return found

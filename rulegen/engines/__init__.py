@@ -1,0 +1,1 @@
+"""Running rules elsewhere: verify, databases, Spark."""

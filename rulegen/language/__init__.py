@@ -1,0 +1,1 @@
+"""Text to rules, with diagnostics."""

@@ -1,0 +1,1 @@
+"""Columns to a tree, and a tree to rules."""

@@ -1,0 +1,1 @@
+"""Inputs, conditions and decisions; how they print; the reference evaluator."""

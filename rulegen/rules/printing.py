@@ -1,0 +1,186 @@
+"""The one canonical form of a rule file."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from rulegen.rules.conditions import ALWAYS, And, Between, Compare, Condition, Member, Missing, Not, Or
+from rulegen.rules.model import Count, Decision, Evidence, Ignores, Implies, Input, Requirement, Rule, RuleSet
+from rulegen.rules.spelling import name_text, value_text
+from rulegen.rules.values import Value
+
+WIDTH = 100
+_WIDEST_ALIGNED_NAME = 24
+
+
+def file_text(rules: RuleSet) -> str:
+    heading: list[str] = []
+    if rules.title:
+        heading += [*_comments(rules.title.comments), f"title {value_text(rules.title.text)}"]
+    if rules.evidence:
+        heading += [*_comments(rules.evidence.comments), evidence_text(rules.evidence)]
+    blocks: list[Iterable[str]] = [
+        _comments(rules.opening_comments),
+        heading,
+        () if rules.inferred else _input_lines(rules.inputs),
+        _output_lines(rules),
+        *map(_decision_lines, rules.decisions),
+        (line for each in rules.requirements for line in (*_comments(each.comments), requirement_text(each))),
+        _comments(rules.closing_comments),
+    ]
+    return "\n\n".join(text for block in blocks if (text := "\n".join(block))) + "\n"
+
+
+def condition_text(condition: Condition) -> str:
+    """A condition on one line."""
+    if isinstance(condition, (And, Or)):
+        return f" {_joiner(condition)} ".join(map(_operand, condition.parts))
+    if isinstance(condition, Not):
+        return f"not ({condition_text(condition.part)})"
+    name = name_text(condition.name)
+    if isinstance(condition, Compare):
+        return f"{name} {condition.operator} {value_text(condition.value)}"
+    negation = "not " if condition.negated else ""
+    if isinstance(condition, Between):
+        return f"{name} {negation}between {value_text(condition.low)} and {value_text(condition.high)}"
+    if isinstance(condition, Missing):
+        return f"{name} is {negation}missing"
+    return f"{name} {negation}in ({list_text(condition.values)})"
+
+
+def list_text(values: Iterable[Value]) -> str:
+    return ", ".join(map(value_text, values))
+
+
+def rule_text(rule: Rule) -> str:
+    """A rule's logic on one line, without its id, count or reason."""
+    if rule.condition == ALWAYS:
+        return f"otherwise {value_text(rule.outcome)}"
+    return f"if {condition_text(rule.condition)} then {value_text(rule.outcome)}"
+
+
+def count_text(count: Count) -> str:
+    return f"({value_text(count.hits)} of {value_text(count.total)})"
+
+
+def domain_text(declared: Input) -> str:
+    """What an input allows: `integer from 16 to 110 optional`."""
+    words = [declared.kind if declared.choices is None else f"one of {list_text(declared.choices)}"]
+    return " ".join(words + _limits(declared))
+
+
+def requirement_text(requirement: Requirement) -> str:
+    if isinstance(requirement, Implies):
+        premise = "" if requirement.premise == ALWAYS else f"{condition_text(requirement.premise)} implies "
+        return f"require {premise}{condition_text(requirement.claim)}"
+    verb = "ignores" if isinstance(requirement, Ignores) else "rises with" if requirement.rises else "falls with"
+    return f"require {name_text(requirement.decision)} {verb} {name_text(requirement.input)}"
+
+
+def evidence_text(evidence: Evidence) -> str:
+    words = [f"evidence from {value_text(evidence.source)} rows {evidence.rows}"]
+    if rate := evidence.rate:
+        words.append(f"counts {name_text(rate.column)}")
+        words.append(f"per {name_text(rate.per or '')}" if rate.event is None else f"= {value_text(rate.event)}")
+    return " ".join([*words, f"fingerprint {value_text(evidence.fingerprint)}"])
+
+
+def _joiner(condition: And | Or) -> str:
+    return "and" if isinstance(condition, And) else "or"
+
+
+def _operand(part: Condition) -> str:
+    # Brackets go round `and` inside `or` too, so that nobody needs to know which binds first.
+    return f"({condition_text(part)})" if isinstance(part, (And, Or)) else condition_text(part)
+
+
+def _comments(comments: Iterable[str], indent: str = "") -> list[str]:
+    return [f"{indent}#{comment}" for comment in comments]
+
+
+def _limits(declared: Input) -> list[str]:
+    bounds = (("from", declared.low), ("to", declared.high))
+    words = [f"{word} {value_text(bound)}" for word, bound in bounds if bound is not None]
+    return [*words, "optional"] if declared.optional else words
+
+
+def _input_lines(inputs: Sequence[Input]) -> Iterator[str]:
+    lengths = [len(name_text(declared.name)) for declared in inputs]
+    width = max((length for length in lengths if length <= _WIDEST_ALIGNED_NAME), default=0)
+    for declared in inputs:
+        yield from _comments(declared.comments)
+        words = [declared.kind] if declared.choices is None else _list_words("one of ", declared.choices, "")
+        words += _limits(declared)
+        if declared.asks is not None:
+            words.append(f"asks {value_text(declared.asks)}")
+        if declared.costs is not None:
+            words.append(f"costs {value_text(declared.costs)}")
+        head = f"input {name_text(declared.name):{width}} "
+        yield from _filled(head, words, " " * (len("input ") + width + 1))
+
+
+def _output_lines(rules: RuleSet) -> Iterator[str]:
+    for output in rules.outputs:
+        yield from _comments(output.comments)
+        yield from _filled(f"output {name_text(output.name)} ", _list_words("one of ", output.outcomes, ""), "    ")
+
+
+def _decision_lines(decision: Decision) -> Iterator[str]:
+    yield from _comments(decision.comments)
+    yield f"decide {name_text(decision.name)}" + (" by first match" if decision.first_match else "")
+    for rule in decision.all_rules:
+        yield from _comments(rule.comments, "  ")
+        yield from _rule_lines(rule)
+
+
+def _rule_lines(rule: Rule) -> Iterator[str]:
+    head = f"  {rule.id}: " if rule.id else "  "
+    indent = " " * (len(head) if rule.id else 4)
+    count = f"  {count_text(rule.count)}" if rule.count else ""
+    line = head + rule_text(rule)
+    # The count is not measured, so that renewing it never moves a line break.
+    if len(line) <= WIDTH or rule.condition == ALWAYS:
+        yield line + count
+    else:
+        yield from _wrapped(rule.condition, f"{head}if ", indent + "  ", "")
+        yield f"{indent}then {value_text(rule.outcome)}{count}"
+    if rule.because is not None:
+        yield f"{indent}because {value_text(rule.because)}"
+
+
+def _wrapped(condition: Condition, head: str, indent: str, tail: str) -> list[str]:
+    """Lines for a condition, with a part on each wherever the whole does not fit."""
+    line = head + condition_text(condition) + tail
+    if len(line) <= WIDTH:
+        return [line]
+    if isinstance(condition, Member):
+        opening = f"{name_text(condition.name)} {'not ' if condition.negated else ''}in ("
+        return _filled(head, _list_words(opening, condition.values, ")" + tail), indent + "    ")
+    if isinstance(condition, Not):
+        return _wrapped(condition.part, f"{head}not (", indent + "    ", ")" + tail)
+    if not isinstance(condition, (And, Or)):
+        return [line]
+    lines = []
+    for position, part in enumerate(condition.parts):
+        start = f"{indent}{_joiner(condition)} " if position else head
+        end = tail if position == len(condition.parts) - 1 else ""
+        if isinstance(part, (And, Or)):
+            lines += _wrapped(part, start + "(", indent + "    ", ")" + end)
+        else:
+            lines += _wrapped(part, start, indent, end)
+    return lines
+
+
+def _list_words(opening: str, values: Sequence[Value], closing: str) -> list[str]:
+    words = [f"{value_text(value)}," for value in values]
+    words[0] = opening + words[0]
+    words[-1] = words[-1][:-1] + closing
+    return words
+
+
+def _filled(head: str, words: Sequence[str], indent: str) -> list[str]:
+    lines = [head + words[0]]
+    for word in words[1:]:
+        if len(lines[-1]) + 1 + len(word) <= WIDTH:
+            lines[-1] += " " + word
+        else:
+            lines.append(indent + word)
+    return lines

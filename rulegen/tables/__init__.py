@@ -1,0 +1,1 @@
+"""Files and frames to typed columns; rules applied to whole columns."""
