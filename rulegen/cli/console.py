@@ -30,6 +30,15 @@ def emit_json(result: object) -> None:
     print(json.dumps(result, indent=2, ensure_ascii=False, default=str))
 
 
+def error_text(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"error: {error.filename or 'cannot write the output'}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return "error: out of memory"
+    # Diagnostics say "error" themselves, after their place.
+    return str(error) if hasattr(error, "diagnostics") else f"error: {error}"
+
+
 def aligned(rows: Iterable[Sequence[str]], left: int = 1) -> str:
     """Rows of cells as columns of text. The first `left` columns are words, and the rest figures."""
     from rich.cells import cell_len

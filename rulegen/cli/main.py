@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from rulegen.cli.console import showing_notices
+from rulegen.cli.console import error_text, showing_notices
 from rulegen.errors import RulegenError
 
 # Each is a module of this package with a `run` function, whose docstring is its help.
@@ -52,13 +52,7 @@ def run(arguments: Sequence[str]) -> int:
 def _failed(error: Exception) -> int:
     if isinstance(error, BrokenPipeError):
         return 141
-    if isinstance(error, OSError) and error.strerror:
-        message = f"error: {error.filename or 'cannot write the output'}: {error.strerror}"
-    elif isinstance(error, MemoryError):
-        message = "error: out of memory"
-    else:
-        message = str(error) if hasattr(error, "diagnostics") else f"error: {error}"
-    print(message, file=sys.stderr)
+    print(error_text(error), file=sys.stderr)
     return 2
 
 

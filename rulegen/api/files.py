@@ -1,0 +1,50 @@
+"""Rule files: reading, parsing and saving."""
+
+from pathlib import Path
+
+from rulegen.errors import RulegenError
+from rulegen.language.diagnostics import RuleFileError
+from rulegen.language.parser import as_source, read_rules
+from rulegen.rules.model import RuleSet, Source
+from rulegen.saving import PathLike, write_text
+
+LARGEST_FILE_MB = 64
+
+
+def load(path: PathLike) -> RuleSet:
+    """The rules in a file. `RuleFileError` lists every mistake in it."""
+    source = read_source(path)
+    return parse(source.text, source.name)
+
+
+def parse(text: str, name: str = "<rules>") -> RuleSet:
+    """The rules in a text; `name` is what messages call it."""
+    rules, diagnostics = read_rules(text, name)
+    if rules is None:
+        raise RuleFileError(diagnostics, as_source(text, name))
+    return rules
+
+
+def save(rules: RuleSet, path: PathLike) -> None:
+    """Write the rules in canonical form, whole or not at all."""
+    write_text(path, str(rules))
+
+
+def read_source(path: PathLike) -> Source:
+    if "\n" in str(path):
+        raise RulegenError("expected the path of a rule file, but got its text; read text with rulegen.parse")
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(LARGEST_FILE_MB * 2**20 + 1)
+    except OSError as error:
+        raise RulegenError(f"cannot read {path}: {error.strerror}") from error
+    if len(content) > LARGEST_FILE_MB * 2**20:
+        raise RulegenError(f"{path} is over {LARGEST_FILE_MB} MB, the limit for a rule file")
+    if Path(path).suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl"):
+        raise RulegenError(f"{path} is a table, but a rule file (.rules) is needed here; the rules come first")
+    try:
+        # A NUL is valid UTF-8, but only UTF-16 and binary files have them.
+        return as_source(content.replace(b"\0", b"\xff").decode("utf-8"), str(path))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise RulegenError(f"{path}:{line}: this is not UTF-8 text; save the rule file as UTF-8") from error

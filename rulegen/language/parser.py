@@ -1,0 +1,126 @@
+"""Text to rules. One run finds every mistake."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from importlib.resources import files
+
+from lark import Lark, UnexpectedToken
+from lark.lark import PostLex
+
+from rulegen.language.assembling import assembled
+from rulegen.language.building import Broken, Builder
+from rulegen.language.diagnostics import Diagnostic
+from rulegen.language.inference import inferred_inputs
+from rulegen.language.recovery import broken, statements_of, syntax_error
+from rulegen.language.tokens import Reading, Token, span_of
+from rulegen.language.validation import Validator
+from rulegen.rules.model import RuleSet, Source, Statement
+
+# Well inside what every export's engine can nest.
+DEEPEST_BRACKETS = 64
+# Past this many, the file is not a rule file with mistakes but something else.
+_MOST_SYNTAX_ERRORS = 200
+
+
+class _KeepEveryToken(PostLex):
+    """Lark drops terminals that no production uses, unless asked like this."""
+
+    always_accept = ("COMMENT", "STRAY")
+
+    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+        return stream
+
+
+@cache
+def _lark() -> Lark:
+    grammar = files("rulegen.grammars").joinpath("rules.lark").read_text(encoding="utf-8")
+    return Lark(
+        grammar, parser="lalr", lexer="basic", keep_all_tokens=True, postlex=_KeepEveryToken(), transformer=Builder()
+    )
+
+
+def read_rules(text: str, name: str = "<rules>") -> tuple[RuleSet | None, list[Diagnostic]]:
+    """The rules, or else every mistake in them, in the order of the text."""
+    source = as_source(text, name)
+    reading = Reading()
+    reading.take(_lark().lex(source.text))
+    if too_deep := _too_deep(reading.tokens):
+        return None, [too_deep]
+    statements = _statements(reading)
+    rules = assembled(statements, reading)
+    lost = [each for each in statements if isinstance(each, Broken)]
+    if not rules.inputs and not any(each.keyword == "input" for each in lost):
+        inputs = inferred_inputs(rules)
+        rules = replace(rules, inputs=inputs, inferred=bool(inputs))
+    unreadable = {each.name for each in lost if each.name and each.keyword in ("input", "decide")}
+    Validator(rules, reading, unreadable, incomplete=bool(lost)).validate()
+    if reading.diagnostics:
+        return None, sorted(dict.fromkeys(reading.diagnostics), key=lambda each: each.span or ())
+    return replace(rules, source=source), []
+
+
+def as_source(text: str, name: str) -> Source:
+    """The text that spans point into: with no byte-order mark, and with old Mac line ends counted as lines."""
+    text = text.removeprefix("\ufeff")
+    return Source(name, text if "\n" in text else text.replace("\r", "\n"))
+
+
+def _statements(reading: Reading) -> list[Statement]:
+    whole = _parsed(reading.tokens)
+    if isinstance(whole, list):
+        return whole
+    statements: list[Statement] = []
+    end = 0
+    for piece in statements_of(reading.tokens):
+        end += len(piece)
+        parsed = _parsed(piece)
+        if isinstance(parsed, list):
+            statements += parsed
+            continue
+        at = parsed
+        statements.append(broken(piece))
+        # What follows a misspelt token such as `21and` is most likely no second mistake.
+        if len(reading.diagnostics) < _MOST_SYNTAX_ERRORS and reading.spoiled.isdisjoint(
+            token.start_pos for token in piece[max(at - 1, 0) : at + 1]
+        ):
+            following = reading.tokens[end] if end < len(reading.tokens) else None
+            reading.diagnostics.append(syntax_error(piece, at, _fitting(piece[:at]), following))
+    return statements
+
+
+def _parsed(tokens: Sequence[Token]) -> list[Statement] | int:
+    """The statements, or else the position of the first token that does not fit."""
+    parser = _lark().parse_interactive().parser_state
+    fed = 0
+    try:
+        for token in tokens:
+            parser.feed_token(token)
+            fed += 1
+        statements: list[Statement] = parser.feed_token(Token("$END", ""), is_end=True)
+    except UnexpectedToken:
+        return fed
+    return statements
+
+
+def _fitting(tokens: Sequence[Token]) -> set[str]:
+    """The kinds of token that can follow these. The error's own list is looser, since LALR merges states."""
+    parser = _lark().parse_interactive()
+    for token in tokens:
+        parser.feed_token(token)
+    return set(parser.accepts()) - {"$END"}  # type: ignore[no-untyped-call]
+
+
+def _too_deep(tokens: Sequence[Token]) -> Diagnostic | None:
+    depth = 0
+    for token in tokens:
+        if token.type == "OPEN":
+            depth += 1
+            if depth > DEEPEST_BRACKETS:
+                message = f"brackets nest more than {DEEPEST_BRACKETS} deep"
+                return Diagnostic("syntax", message, span_of(token), "move a part into a decision of its own")
+        elif token.type == "CLOSE":
+            depth -= 1
+        elif token.type in ("IF", "REQUIRE"):
+            depth = 0
+    return None

@@ -1,0 +1,64 @@
+"""A file's tokens, each with its meaning in `value`, and the way back from a span to them."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from rulegen.language.diagnostics import Code, Diagnostic
+from rulegen.language.literals import READERS, Mistake
+from rulegen.rules.conditions import Span
+from rulegen.rules.values import Value
+
+if TYPE_CHECKING:
+    Token = Any  # Lark types a token's positions as optional, though its lexer always sets them.
+else:
+    from lark import Token
+
+# Stands for a value that is misspelt and already reported, so that its statement can still be checked.
+SPOILED = math.nan
+
+
+def span_of(first: Token, last: Token | None = None) -> Span:
+    return Span(first.line, first.column, first.start_pos, (first if last is None else last).end_pos)
+
+
+@dataclass
+class Reading:
+    """One file being read: its tokens and comments, and the mistakes found so far."""
+
+    tokens: list[Token] = field(default_factory=list)
+    comments: list[Token] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    # Where the misspelt tokens start.
+    spoiled: set[int] = field(default_factory=set)
+
+    def take(self, stream: Iterable[Token]) -> None:
+        for token in stream:
+            if reader := READERS.get(token.type):
+                try:
+                    token.value = reader(token.value)
+                except Mistake as mistake:
+                    self.report("syntax", mistake.message, span_of(token), mistake.help)
+                    self.spoiled.add(token.start_pos)
+                    token.value = SPOILED if token.type in ("NUMERAL", "STRING") else str(token)
+            (self.comments if token.type == "COMMENT" else self.tokens).append(token)
+
+    def report(self, code: Code, message: str, span: Span | None, help: str | None = None) -> None:
+        if span is None or span.start not in self.spoiled:
+            self.diagnostics.append(Diagnostic(code, message, span, help))
+
+    def within(self, span: Span | None) -> list[Token]:
+        assert span is not None
+        start, end = (bisect_left(self.tokens, at, key=lambda token: token.start_pos) for at in (span.start, span.end))
+        return self.tokens[start:end]
+
+    def nth(self, span: Span | None, position: int) -> Span:
+        return span_of(self.within(span)[position])
+
+    def spelling(self, span: Span | None, value: Value, skip: int = 0) -> Token:
+        """The last token in the span that spells this value, passing over the first `skip`."""
+        tokens = self.within(span)
+        same = [token for token in tokens[skip:] if token.value == value and type(token.value) is type(value)]
+        return (same or tokens)[-1]

@@ -1,0 +1,180 @@
+import random
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rulegen
+from rulegen.language.parser import read_rules
+from tests.language.test_printing import MOTOR
+from tests.random_rules import random_rule_set
+
+INPUTS = "input age integer input income number input cover text input area one of north, south\n"
+
+
+def rule(condition):
+    return f"{INPUTS}decide class\n  if {condition} then C\n  otherwise A"
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "marked", "help"),
+    [
+        (rule("income > 30,000"), "syntax", "30,000", "`30000`"),
+        (rule("income in (1,500, 2)"), "syntax", "1,500", "`1, 500`"),
+        (rule("income > 1,5"), "syntax", ",", "point"),
+        (rule("cover = x and age = 007 and cover = y"), "syntax", "007", '"007"'),
+        (rule("age < 21and income > 1"), "syntax", "21and", "`21 and`"),
+        (rule("cover = C#"), "syntax", "#", '"C#"'),
+        ("decide d\n#3: if a then B\notherwise A", "syntax", "#3: if a then B", "`3:`"),
+        (rule("21 <= age < 26"), "syntax", "21", "`age >= 21 and age < 26`"),
+        (rule("age > 21 and < 26"), "syntax", "<", "starts with its name"),
+        ("decide d if a then B else if b then C", "syntax", "else if", "by first match"),
+        (rule("cover = third party"), "syntax", "party", '"third party"'),
+        ("decide d if a then very high otherwise A", "syntax", "high", '"very high"'),
+        (rule("income > age"), "syntax", "age", '"age"'),
+        ("decide refer if a then refer", "syntax", "refer", '"refer"'),
+        (rule("cover = null"), "syntax", "null", "is missing"),
+        (rule("income != NaN"), "syntax", "NaN", "is missing"),
+        (rule('cover = ""'), "syntax", '""', "is missing"),
+        (rule("cover = missing"), "syntax", "missing", "is missing"),
+        (rule("cover is null"), "syntax", "null", "`missing`"),
+        (rule("income > 1e999"), "syntax", "1e999", "1e308"),
+        (rule("income > 1e-999"), "syntax", "1e-999", "1e-308"),
+        (rule("income > 9007199254740993"), "syntax", "9007199254740993", "code"),
+        (rule("income > 15%"), "syntax", "15%", "0.15"),
+        (rule("income > $15"), "syntax", "$", "currency"),
+        ("decide d if start > 2026-13-45 then B", "syntax", "2026-13-45", "year-month-day"),
+        ("decide d if start > 31/01/2026 then B", "syntax", "31/01/2026", "year-month-day"),
+        (rule("age between 5 and 1"), "syntax", "age between 5 and 1", "between 1 and 5"),
+        (rule("age < 21 && income > 1"), "syntax", "&", "`and`"),
+        (rule("age < 21 adn income > 1"), "syntax", "adn", "`and`"),
+        (rule("age => 21"), "syntax", ">", ">="),
+        (rule('cover = "open'), "syntax", '"', "same line"),
+        (rule(r'cover = e"\q"'), "syntax", r'e"\q"', r"\n"),
+        (rule(r'cover = e"\u0000"'), "syntax", r'e"\u0000"', "NUL"),
+        (rule("(age < 21"), "syntax", "then", "brackets"),
+        ("decide d if annual km > 1 then B", "syntax", "km", "`annual km`"),
+        ('decide d if "annual km" > 1 then B', "syntax", '"annual km"', "backticks"),
+        ("decide d if a then d = B", "syntax", "=", "outcome alone"),
+        ("decide d:\n if a then B", "syntax", "d:", "colon"),
+        ("decide d if a then B because young", "syntax", "young", "quotes"),
+        ("input a int\ndecide d if a > 1 then B", "syntax", "int", "`integer`"),
+        ("input a number\nimput b number\ndecide d if b > 1 then B", "syntax", "imput", "`input`"),
+        ("if a then B\nif b then C", "syntax", "if a then B", "decide NAME"),
+        ("decide d", "syntax", "decide d", "add a rule"),
+        ("# Nothing yet.", "syntax", "", "decide NAME"),
+        ("decide d otherwise A if a then B", "syntax", "if a then B", "after all its rules"),
+        ("input a number from 5 to 1 decide d else A", "syntax", "input a number from 5 to 1", "from 1 to 5"),
+        (rule("(" * 65 + "age < 1" + ")" * 65), "syntax", "(", "decision of its own"),
+        (rule("incme > 52000"), "unknown-name", "incme", "did you mean `income`?"),
+        (rule("Age > 5"), "unknown-name", "Age", "did you mean `age`?"),
+        ("decide class else A output clas one of A", "unknown-name", "clas", "`class`"),
+        ("decide d if gender = m then A require d ignores gendr", "unknown-name", "gendr", "`gender`"),
+        ('decide d if x in (1, "a") then B', "type-mismatch", '"a"', "number"),
+        ("input x one of 1, true decide d else A", "type-mismatch", "true", "number"),
+        (rule('age = "7"'), "type-mismatch", '"7"', "no quotes"),
+        (rule("cover = 7"), "type-mismatch", "7", '"7"'),
+        (rule("age"), "type-mismatch", "age", "compare"),
+        (rule("cover < b"), "type-mismatch", "cover < b", "`in (...)`"),
+        ("decide d if a then 1 otherwise B", "type-mismatch", "B", "number"),
+        ("decide d if a > 1 then A else B require d rises with a", "type-mismatch", "d", "output d"),
+        (rule("area = nort"), "unknown-value", "nort", '"north"'),
+        ("output d one of A, B decide d if a then Z", "unknown-value", "Z", '"A", "B"'),
+        ("decide a else high decide b if a = hihg then 1", "unknown-value", "hihg", '"high"'),
+        ("decide d if age > 1 and Age < 5 then A", "duplicate", "Age", "alike"),
+        ("input a text input a text decide d else A", "duplicate", "a", "delete"),
+        ("input a number to 1 to 2 decide d else A", "duplicate", "to", "delete"),
+        ("input a one of x, x decide d else A", "duplicate", "x", "delete"),
+        ("decide d R1: if a then A R1: if b then A", "duplicate", "R1:", "own id"),
+        ("decide a if b then true decide b if a then true", "cycle", "decide a", "itself"),
+    ],
+)
+def test_a_mistake_gets_one_message_with_its_place_and_help(text, code, marked, help):
+    rules, diagnostics = read_rules(text)
+    assert rules is None
+    assert [(each.code, text[each.span.start : each.span.end]) for each in diagnostics] == [(code, marked)]
+    assert help in diagnostics[0].help
+
+
+def test_a_message_shows_the_line_with_a_caret():
+    with pytest.raises(rulegen.RuleFileError) as raised:
+        rulegen.parse(
+            "input income number input 名 text\ndecide loan\n  if 名 = a and incme > 5 then yes", "loans.rules"
+        )
+    assert str(raised.value).splitlines() == [
+        "loans.rules:3:16: error[unknown-name]: no input or decision is named `incme`",
+        "  3 |   if 名 = a and incme > 5 then yes",
+        "    |                 ^^^^^",
+        "  help: did you mean `income`?",
+    ]
+
+
+def test_one_run_reports_every_mistake_and_nothing_that_follows_from_one():
+    text = """\
+input age integer
+input km numbr
+decide class by first match
+  R1: if age < 21 and then C
+  R2: if km > 30,000 and age = 007 then B
+  R3: if agee > 70 then B
+  R4: age > 80 then B
+  R5: if age = old then B
+  R6: if age > 90 B
+  otherwise A
+decide price
+  if class = C then 2
+"""
+    found = [(each.span.line, each.code) for each in read_rules(text)[1]]
+    syntax = [(line, "syntax") for line in (2, 4, 5, 5, 7, 9)]
+    assert found == sorted([*syntax, (6, "unknown-name"), (8, "type-mismatch")])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("decide d\nelse größe".encode("cp1252"), "a.rules:2: this is not UTF-8"),
+        ("decide d else A".encode("utf-16-le"), "a.rules:1: this is not UTF-8"),
+        (None, "cannot read a.rules"),
+    ],
+)
+def test_an_unreadable_file_gets_its_cause(cli, tmp_path, content, message):
+    if content:
+        (tmp_path / "a.rules").write_bytes(content)
+    result = cli("fmt", "a.rules")
+    assert result.status == 2
+    assert message in result.err
+
+
+def gives_rules_or_diagnostics(text):
+    try:
+        rules = rulegen.parse(text)
+    except rulegen.RuleFileError as error:
+        for diagnostic in error.diagnostics:
+            assert diagnostic.span and diagnostic.help
+            assert not re.search(
+                "RULE_ID|QUOTED_NAME|NUMERAL|STRAY|__ANON|[$]END", diagnostic.message + diagnostic.help
+            )
+    else:
+        assert rulegen.parse(str(rules)) == rules
+
+
+def mutated(seed):
+    rng = random.Random(seed)
+    words = re.findall(r"\s+|\w+|.", MOTOR if seed % 2 else str(random_rule_set(seed, hostile=True)))
+    spare = [*words, *"\"'`#:,()\\\r\0\ufeff“-e", "007", "1e999", '""', "null", "evidence", "else", "costs", "to"]
+    for _ in range(rng.randint(1, 4)):
+        at = rng.randrange(len(words))
+        words[at : at + rng.choice([0, 1, 1, 3])] = rng.choices(spare, k=rng.choice([0, 1, 1, 2]))
+    return "".join(words)
+
+
+def test_damaged_files_give_only_diagnostics():
+    for seed in range(400):
+        gives_rules_or_diagnostics(mutated(seed))
+
+
+@given(st.text())
+def test_any_text_gives_only_diagnostics(text):
+    gives_rules_or_diagnostics(text)
+    gives_rules_or_diagnostics(f"decide d if x = {text} then A")
