@@ -1,0 +1,255 @@
+"""The values of one name, cut into cells that no test tells apart.
+
+Every cell holds at least one valid value, so a choice of cells is a record. A set of cells is a mask of bits,
+in the order of the values, with missing last.
+"""
+
+import math
+import sys
+from abc import ABC, abstractmethod
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from decimal import Decimal
+from itertools import chain, count
+from typing import Any, NamedTuple
+
+from rulegen.proofs.bits import lowest, members, runs, span
+from rulegen.rules.conditions import Between, Compare, Condition, Member, Missing, Test, all_of, any_of, values_in
+from rulegen.rules.model import Input
+from rulegen.rules.values import Kind, Value, is_ordered, number
+
+
+class Axis(ABC):
+    def __init__(self, name: str, size: int, optional: bool) -> None:
+        self.name = name
+        self.size = size
+        self.present = (1 << size) - 1
+        self.missing = optional << size
+        self.full = self.present | self.missing
+
+    def mask(self, test: Test) -> int:
+        """The cells where the test is true."""
+        if isinstance(test, Missing):
+            return self.present if test.negated else self.missing
+        if isinstance(test, Compare):
+            if test.operator in ("=", "!="):
+                found = self._equal(test.value)
+            else:
+                found = self._below(test.value, inclusive=test.operator in ("<=", ">"))
+            return found if test.operator in ("=", "<", "<=") else self.present ^ found
+        if isinstance(test, Between):
+            found = self._below(test.high, inclusive=True) & ~self._below(test.low, inclusive=False)
+        else:
+            found = sum(map(self._equal, set(test.values)))
+        return self.present ^ found if test.negated else found
+
+    def condition(self, mask: int) -> Condition:
+        """Some cells, but not all, in the rule language."""
+        if mask == self.present:
+            return Missing(self.name, negated=True)
+        parts = [self._condition(mask & self.present)] if mask & self.present else []
+        return any_of([*parts, Missing(self.name)] if mask & self.missing else parts)
+
+    def cell(self, value: Value | None) -> int:
+        return self.size if value is None else self._cell(value)
+
+    def example(self, mask: int, near: Value | None = None) -> Value | None:
+        """A natural value in those cells, close to `near` if that is given; missing only if nothing else is there."""
+        return self._example(mask & self.present, near) if mask & self.present else None
+
+    @abstractmethod
+    def _equal(self, value: Value) -> int: ...
+
+    @abstractmethod
+    def _below(self, value: Value, inclusive: bool) -> int: ...
+
+    @abstractmethod
+    def _condition(self, mask: int) -> Condition: ...
+
+    @abstractmethod
+    def _cell(self, value: Value) -> int: ...
+
+    @abstractmethod
+    def _example(self, mask: int, near: Value | None) -> Value: ...
+
+
+class ListAxis(Axis):
+    """A cell for each listed value. In an open list, the last one stands for all the text that no test names."""
+
+    def __init__(self, name: str, kind: Kind, values: Iterable[Value], optional: bool, is_open: bool = False) -> None:
+        self.values: list[Any] = list(values) if kind == "text" else sorted(values)
+        self._is_open, self._is_ordered = is_open, is_ordered(kind)
+        if is_open:
+            self.values.append(unnamed_text(self.values))
+        self._cells = {value: cell for cell, value in enumerate(self.values)}
+        super().__init__(name, len(self.values), optional)
+
+    def value(self, cell: int) -> Value | None:
+        return self.values[cell] if cell < self.size else None
+
+    def _equal(self, value: Value) -> int:
+        return 1 << self._cells[value] if value in self._cells else 0
+
+    def _below(self, value: Value, inclusive: bool) -> int:
+        return span(0, (bisect_right if inclusive else bisect_left)(self.values, value))
+
+    def _condition(self, mask: int) -> Condition:
+        others = self.present ^ mask
+        negated = bool(mask >> (self.size - 1)) if self._is_open else mask.bit_count() > max(3, others.bit_count())
+        listed = tuple(self.values[cell] for cell in members(others if negated else mask))
+        if len(listed) == 1:
+            return Compare(self.name, "!=" if negated else "=", listed[0])
+        return Member(self.name, listed, negated)
+
+    def _cell(self, value: Value) -> int:
+        return self._cells.get(value, self.size - 1)
+
+    def _example(self, mask: int, near: Any) -> Value:
+        if near is not None and self._is_ordered:
+            closest: Value = min((self.values[cell] for cell in members(mask)), key=lambda value: abs(value - near))
+            return closest
+        first: Value = self.values[lowest(mask)]
+        return first
+
+
+class _Cut(NamedTuple):
+    """The boundary just before a value or just after it, as a test spelled it."""
+
+    value: Value
+    after: bool
+
+
+class RangeAxis(Axis):
+    """A cell for each stretch of doubles, whole numbers or days between the bounds that tests name."""
+
+    def __init__(self, declared: Input, tests: Iterable[Test]) -> None:
+        self._kind, self._is_whole = declared.kind, declared.kind != "number"
+        least, most = _EXTREMES[declared.kind]
+        self._least = least if declared.low is None else self._start(_Cut(declared.low, after=False))
+        self._most = most if declared.high is None else self._before(self._start(_Cut(declared.high, after=True)))
+        self._declared = declared
+        cuts = {self._start(cut): cut for cut in dict.fromkeys(chain.from_iterable(map(_cuts, tests)))}
+        inner = sorted(start for start in cuts if self._least < start <= self._most)
+        self._cuts = cuts
+        self._starts = [self._least, *inner] if self._least <= self._most else []
+        super().__init__(declared.name, len(self._starts), declared.optional)
+
+    def _start(self, cut: _Cut) -> float:
+        """The first value past the cut."""
+        start = math.nextafter(position(cut.value), math.inf) if cut.after else position(cut.value)
+        return math.ceil(start) if self._is_whole and math.isfinite(start) else start
+
+    def _before(self, start: float) -> float:
+        previous = math.nextafter(start, -math.inf)
+        return math.floor(previous) if self._is_whole else previous
+
+    def _ends(self, start: int, stop: int) -> tuple[float, float]:
+        return self._starts[start], self._most if stop == self.size else self._before(self._starts[stop])
+
+    def _value(self, place: float) -> Value:
+        return date.fromordinal(int(place)) if self._kind == "date" else number(place)
+
+    def _equal(self, value: Value) -> int:
+        return self._below(value, inclusive=True) ^ self._below(value, inclusive=False)
+
+    def _below(self, value: Value, inclusive: bool) -> int:
+        return span(0, (bisect_right if inclusive else bisect_left)(self._starts, position(value)))
+
+    def _cell(self, value: Value) -> int:
+        return bisect_right(self._starts, position(value)) - 1
+
+    def _condition(self, mask: int) -> Condition:
+        return any_of(self._stretch(start, stop) for start, stop in runs(mask))
+
+    def _stretch(self, start: int, stop: int) -> Condition:
+        first, last = self._ends(start, stop)
+        if first == last and math.isfinite(first):
+            return Compare(self.name, "=", self._value(first))
+        lower = self._cuts[first] if start else None
+        upper = self._cuts[self._starts[stop]] if stop < self.size else None
+        if lower and upper and (self._is_whole or (upper.after and not lower.after)):
+            return Between(self.name, self._value(first), self._value(last))
+        bounds = [Compare(self.name, ">" if lower.after else ">=", lower.value)] if lower else []
+        return all_of([*bounds, Compare(self.name, "<=" if upper.after else "<", upper.value)] if upper else bounds)
+
+    def _example(self, mask: int, near: Value | None) -> Value:
+        stretches = [self._ends(start, stop) for start, stop in runs(mask)]
+        if near is None:
+            place = min((self._typical(*ends) for ends in stretches), key=_oddness)
+        else:
+            origin = position(near)
+            places = [self._inward(low, high) if origin < low else self._inward(high, low) for low, high in stretches]
+            place = min(places, key=lambda each: abs(each - origin))
+        return self._value(place)
+
+    def _typical(self, first: float, last: float) -> float:
+        """A value beside a bound that a test set, since that is where the rules change their mind."""
+        if first > self._least:
+            return self._inward(first, last)
+        if last < self._most:
+            return self._inward(last, first)
+        if self._kind == "date" or self.size == 1:
+            return min(max(_ORDINARY_DAY if self._kind == "date" else 0, first), last)
+        return self._inward(self._starts[(self.size + 1) // 2], last)
+
+    def _inward(self, edge: float, far: float) -> float:
+        """The edge itself if it is a plain value, or else a round number a little way towards `far`."""
+        if self._is_whole or not math.isfinite(edge) or (_digits(edge) < 13 and not 0 < abs(edge) < 1e-300):
+            return edge
+        exact = Decimal(edge)
+        coarsest = 0 if abs(edge) < 1e-300 else exact.adjusted() - (not 0.99 < abs(edge) < 10)
+        for exponent in range(coarsest, coarsest - 17, -1):
+            rounded = float(exact.quantize(Decimal(f"1e{exponent}"), "ROUND_CEILING" if far > edge else "ROUND_FLOOR"))
+            if min(edge, far) <= rounded <= max(edge, far) and math.isfinite(rounded):
+                return rounded
+        return edge
+
+
+_EXTREMES: dict[Kind, tuple[float, float]] = {
+    "number": (-math.inf, math.inf),
+    "integer": (-sys.float_info.max, sys.float_info.max),
+    "date": (date.min.toordinal(), date.max.toordinal()),
+}
+_ORDINARY_DAY = date(2026, 1, 1).toordinal()
+
+
+def input_axis(declared: Input, tests: Sequence[Test]) -> Axis:
+    if declared.choices is not None:
+        low: Any = declared.low
+        high: Any = declared.high
+        allowed = [each for each in declared.choices if (low is None or each >= low) and (high is None or each <= high)]
+        return ListAxis(declared.name, declared.kind, allowed, declared.optional)
+    if declared.kind == "boolean":
+        return ListAxis(declared.name, "boolean", (False, True), declared.optional)
+    if declared.kind == "text":
+        named = dict.fromkeys(chain.from_iterable(map(values_in, tests)))
+        return ListAxis(declared.name, "text", named, declared.optional, is_open=True)
+    return RangeAxis(declared, tests)
+
+
+def unnamed_text(named: Iterable[Value]) -> str:
+    taken = {str(text).casefold() for text in named}
+    return next(text for text in chain(["other"], (f"other {n}" for n in count(2))) if text not in taken)
+
+
+def position(value: Any) -> float:
+    """Where a number or a date lies on a line."""
+    return value.toordinal() if isinstance(value, date) else float(value)
+
+
+def _cuts(test: Test) -> Iterator[_Cut]:
+    if isinstance(test, Between):
+        yield from (_Cut(test.low, after=False), _Cut(test.high, after=True))
+    elif isinstance(test, Compare) and test.operator not in ("=", "!="):
+        yield _Cut(test.value, after=test.operator in ("<=", ">"))
+    else:
+        yield from (_Cut(value, after) for value in values_in(test) for after in (False, True))
+
+
+def _digits(place: float) -> int:
+    return len(Decimal(repr(place)).normalize().as_tuple().digits)
+
+
+def _oddness(place: float) -> tuple[bool, bool, bool]:
+    return not math.isfinite(place), _digits(place) > 12, place < 0

@@ -1,0 +1,27 @@
+"""Sets of small numbers, held as the bits of an int."""
+
+from collections.abc import Iterator
+
+
+def lowest(bits: int) -> int:
+    return (bits & -bits).bit_length() - 1
+
+
+def members(bits: int) -> Iterator[int]:
+    while bits:
+        yield lowest(bits)
+        bits &= bits - 1
+
+
+def span(start: int, stop: int) -> int:
+    return (1 << stop) - (1 << start)
+
+
+def runs(bits: int) -> Iterator[tuple[int, int]]:
+    """Where each stretch of consecutive members starts and stops."""
+    edges = members(bits ^ (bits << 1))
+    return zip(edges, edges, strict=True)
+
+
+def run_around(bits: int, member: int) -> int:
+    return next(span(start, stop) for start, stop in runs(bits) if member < stop)

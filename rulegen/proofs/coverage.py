@@ -1,0 +1,81 @@
+"""Records that two rules decide differently, and records that no rule decides."""
+
+from collections.abc import Iterator
+
+from rulegen.language.diagnostics import Diagnostic
+from rulegen.proofs.formulas import Box, Formula, Some, Unless, every, hull
+from rulegen.proofs.regions import example, region_text, widen
+from rulegen.proofs.search import Search, Searches
+from rulegen.proofs.space import Ladder, Point, Space
+from rulegen.rules.conditions import all_of
+from rulegen.rules.model import Decision
+from rulegen.rules.spelling import name_text, value_text
+
+
+def could_conflict(decision: Decision) -> bool:
+    return not decision.first_match and len({rule.outcome for rule in decision.rules}) > 1
+
+
+def conflicts(space: Space, ladder: Ladder) -> Iterator[Diagnostic]:
+    if not could_conflict(ladder.decision):
+        return
+    searches = Searches(space, ladder)
+    reported = set()
+    for term in ladder.terms:
+        if term.position == len(ladder.decision.rules):
+            return
+        scope = hull(term.formula)
+        rivals = ladder.near(scope, ladder.before(term.position) & ~ladder.giving[term.outcome])
+        search = None
+        while rivals := [rival for rival in rivals if (rival.position, term.position) not in reported]:
+            search = search or searches.around(scope)
+            if (point := search.find(term.formula, Some([rival.formula for rival in rivals]))) is None:
+                break
+            rival = next(rival for rival in rivals if point.holds(rival.formula))
+            reported.add((rival.position, term.position))
+            yield _conflict(space, ladder, rival.position, term.position, point, every([rival.formula, term.formula]))
+
+
+def _conflict(space: Space, ladder: Ladder, earlier: int, later: int, point: Point, both: Formula) -> Diagnostic:
+    decision = ladder.decision
+    first, second = decision.rules[earlier], decision.rules[later]
+    overlap = both.masks if isinstance(both, Box) else widen(space, point, both, decision.tested)
+    return Diagnostic(
+        "conflict",
+        f"{rule_name(decision, earlier)} gives {value_text(first.outcome)} but {decision.label(later)} gives "
+        f"{value_text(second.outcome)} for: {region_text(space.condition(overlap))}",
+        second.span,
+        f"narrow one of them, or let the earlier one win with `decide {name_text(decision.name)} by first match`",
+        decision.name,
+        (decision.label(earlier), decision.label(later)),
+        example(space, point, Box(overlap), ladder.inputs),
+        region=all_of([first.condition, second.condition]),
+    )
+
+
+def gaps(space: Space, ladder: Ladder) -> Iterator[Diagnostic]:
+    decision = ladder.decision
+    if decision.otherwise is not None:
+        return
+    undecided = Box({ladder.name: ladder.axis.missing})
+    search = Search(space)
+    unreported: list[Formula] = [Unless(Some(ladder.formulas))]
+    while (point := search.find(*unreported)) is not None:
+        box = Box(widen(space, point, undecided, decision.tested))
+        unreported.append(Unless(box))
+        region = space.condition(box.masks)
+        yield Diagnostic(
+            "gap",
+            f"no rule covers: {region_text(region)}",
+            decision.span,
+            "add a rule for these records, or end the decision with `otherwise`",
+            decision.name,
+            example=example(space, point, box, ladder.inputs),
+            region=region,
+        )
+
+
+def rule_name(decision: Decision, position: int) -> str:
+    """A rule's label with its line, for a message that points somewhere else."""
+    span = decision.all_rules[position].span
+    return decision.label(position) + (f" (line {span.line})" if span else "")

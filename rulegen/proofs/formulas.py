@@ -1,0 +1,79 @@
+"""Conditions as the proofs see them: two-valued logic over cells. Formulas are compared by identity."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+# The cells that each name may take. A name that is left out may take any.
+Masks = Mapping[str, int]
+
+
+@dataclass(eq=False, slots=True)
+class Box:
+    masks: Masks
+
+
+@dataclass(eq=False, slots=True)
+class Every:
+    parts: Sequence["Formula"]
+
+
+@dataclass(eq=False, slots=True)
+class Some:
+    parts: Sequence["Formula"]
+
+
+@dataclass(eq=False, slots=True)
+class Unless:
+    """True exactly where its part is not. Unlike the language's `not`, that takes in missing values."""
+
+    part: "Formula"
+
+
+Formula = Box | Every | Some | Unless
+
+TRUE = Box({})
+
+
+def within(name: str, mask: int) -> Box:
+    return Box({name: mask})
+
+
+def at(name: str, cell: int) -> Box:
+    return Box({name: 1 << cell})
+
+
+def common(boxes: Iterable[Masks]) -> dict[str, int]:
+    shared: dict[str, int] = {}
+    for masks in boxes:
+        for name, mask in masks.items():
+            shared[name] = shared[name] & mask if name in shared else mask
+    return shared
+
+
+def every(parts: Sequence[Formula]) -> Formula:
+    box = Box(common(part.masks for part in parts if isinstance(part, Box)))
+    others = [part for part in parts if not isinstance(part, Box)]
+    return Every([box, *others]) if others else box
+
+
+def some(parts: Sequence[Formula]) -> Formula:
+    if len(parts) == 1:
+        return parts[0]
+    names = {name for part in parts if isinstance(part, Box) for name in part.masks}
+    if len(names) == 1 and all(isinstance(part, Box) for part in parts):
+        return Box(hull(Some(parts)))
+    return Some(parts)
+
+
+def hull(formula: Formula) -> Masks:
+    """A box that the formula is false outside."""
+    if isinstance(formula, Box):
+        return formula.masks
+    if isinstance(formula, Every):
+        return common(map(hull, formula.parts))
+    if isinstance(formula, Unless) or not formula.parts:
+        return {}
+    joined, *others = map(hull, formula.parts)
+    for other in others:
+        joined = {name: mask | other[name] for name, mask in joined.items() if name in other}
+    return joined

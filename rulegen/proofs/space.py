@@ -1,0 +1,190 @@
+"""Every valid record of a rule set, as a finite grid of cells, with its decisions as formulas on the grid."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from rulegen.proofs.axes import ListAxis, input_axis
+from rulegen.proofs.bits import members, span
+from rulegen.proofs.formulas import Box, Every, Formula, Masks, Some, every, hull, some
+from rulegen.proofs.index import BoxIndex
+from rulegen.rules.conditions import And, Compare, Condition, Not, Or, Test, all_of, each_test, without_not
+from rulegen.rules.model import Decision, Implies, RuleSet
+from rulegen.rules.values import Value
+
+DEFAULT_TIMEOUT = 60.0
+
+
+class OutOfTimeError(Exception):
+    """A proof passed its deadline, so nothing is known either way."""
+
+
+class Space:
+    def __init__(self, rules: RuleSet, timeout: float = math.inf) -> None:
+        self.rules = rules
+        self._deadline = time.monotonic() + timeout
+        tests: dict[str, dict[object, Test]] = defaultdict(dict)
+        for condition in _conditions(rules):
+            for test in each_test(condition):
+                tests[test.name][_spelling(test)] = test
+        self.axes = {each.name: input_axis(each, list(tests[each.name].values())) for each in rules.inputs}
+        self.ladders = {decision.name: Ladder(self, decision) for decision in rules.in_order}
+        self.axes |= {name: ladder.axis for name, ladder in self.ladders.items()}
+        self._masks: dict[object, int] = {}
+
+    def mind_the_time(self) -> None:
+        if time.monotonic() >= self._deadline:
+            raise OutOfTimeError
+
+    def formula(self, condition: Condition) -> Formula:
+        if isinstance(condition, And):
+            masks: dict[str, int] = {}
+            nested = []
+            for part in condition.parts:
+                if isinstance(part, (And, Or, Not)):
+                    nested.append(self.formula(part))
+                else:
+                    masks[part.name] = self.mask(part) & masks[part.name] if part.name in masks else self.mask(part)
+            return every([Box(masks), *nested]) if nested else Box(masks)
+        if isinstance(condition, Or):
+            return some([self.formula(part) for part in condition.parts])
+        if isinstance(condition, Not):
+            return self.formula(without_not(condition))
+        return Box({condition.name: self.mask(condition)})
+
+    def mask(self, test: Test) -> int:
+        spelling = _spelling(test)
+        if (mask := self._masks.get(spelling)) is None:
+            mask = self._masks[spelling] = self.axes[test.name].mask(test)
+        return mask
+
+    def condition(self, masks: Masks) -> Condition:
+        """A box in the rule language."""
+        narrowed = [(axis, masks[name]) for name, axis in self.axes.items() if masks.get(name, axis.full) != axis.full]
+        return all_of(axis.condition(mask) for axis, mask in narrowed)
+
+    def box_of(self, facts: Mapping[str, Value | None]) -> dict[str, int]:
+        return {name: 1 << self.axes[name].cell(value) for name, value in facts.items()}
+
+
+class Term(NamedTuple):
+    """One of the alternatives of a rule's outermost `or`, or else its whole condition."""
+
+    position: int
+    formula: Formula
+    # The cell of the rule's outcome.
+    outcome: int
+
+
+class Ladder:
+    """A decision as a list of terms, of which the first that holds decides. Sets of terms are bits."""
+
+    def __init__(self, space: Space, decision: Decision) -> None:
+        self._space = space
+        self.decision = decision
+        self.name = decision.name
+        outcomes = space.rules.outcomes(decision)
+        self.axis = ListAxis(decision.name, decision.kind, outcomes, optional=decision.otherwise is None)
+        self.undecided = self.axis.size
+
+    @cached_property
+    def formulas(self) -> list[Formula]:
+        return [self._space.formula(rule.condition) for rule in self.decision.all_rules]
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        return [
+            Term(position, part, self.axis.cell(rule.outcome))
+            for position, (rule, formula) in enumerate(zip(self.decision.all_rules, self.formulas, strict=True))
+            for part in (formula.parts if isinstance(formula, Some) else (formula,))
+        ]
+
+    @cached_property
+    def index(self) -> BoxIndex:
+        return BoxIndex([hull(term.formula) for term in self.terms])
+
+    @cached_property
+    def giving(self) -> dict[int, int]:
+        """The terms with each outcome."""
+        found: dict[int, int] = defaultdict(int)
+        for place, term in enumerate(self.terms):
+            found[term.outcome] |= 1 << place
+        return found
+
+    @cached_property
+    def upstream(self) -> list["Ladder"]:
+        """The decisions that it rests on, in working order."""
+        return [self._space.ladders[each.name] for each in self._space.rules.chain(self.decision)[:-1]]
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        """The inputs that it rests on, as declared."""
+        tested = {name for ladder in (*self.upstream, self) for name in ladder.decision.tested}
+        return [name for name in self._space.rules.input_named if name in tested]
+
+    @cached_property
+    def _first_terms(self) -> list[int]:
+        firsts = {term.position: place for place, term in reversed(list(enumerate(self.terms)))}
+        return [*sorted(firsts.values()), len(self.terms)]
+
+    def before(self, position: int) -> int:
+        """The terms of the rules above that one."""
+        return span(0, self._first_terms[position])
+
+    def own(self, position: int) -> int:
+        return span(self._first_terms[position], self._first_terms[position + 1])
+
+    def near(self, scope: Masks, among: int = -1) -> list[Term]:
+        """The terms that might hold somewhere in the box, in order."""
+        if not scope and among == -1:
+            return self.terms
+        return [self.terms[place] for place in members(self.index.meeting(scope, among))]
+
+    def first_holding(self, point: "Point", among: int = -1) -> Term | None:
+        candidates = self.index.meeting({name: 1 << point[name] for name in self.decision.tested}, among)
+        return next(
+            (self.terms[place] for place in members(candidates) if point.holds(self.terms[place].formula)), None
+        )
+
+
+class Point(dict[str, int]):
+    """A cell for each name. Inputs that were given none take their first, and decisions are worked out."""
+
+    def __init__(self, space: Space, cells: Mapping[str, int]) -> None:
+        super().__init__(cells)
+        self._space = space
+
+    def __missing__(self, name: str) -> int:
+        if name not in self._space.ladders:
+            return 0
+        for ladder in (*self._space.ladders[name].upstream, self._space.ladders[name]):
+            if ladder.name not in self:
+                term = ladder.first_holding(self)
+                self[ladder.name] = ladder.undecided if term is None else term.outcome
+        return self[name]
+
+    def moved(self, name: str, cell: int) -> "Point":
+        inputs = {other: each for other, each in self.items() if other not in self._space.ladders}
+        return Point(self._space, inputs | {name: cell})
+
+    def holds(self, formula: Formula) -> bool:
+        if isinstance(formula, Box):
+            return all(mask >> self[name] & 1 for name, mask in formula.masks.items())
+        if isinstance(formula, Every):
+            return all(map(self.holds, formula.parts))
+        return any(map(self.holds, formula.parts)) if isinstance(formula, Some) else not self.holds(formula.part)
+
+
+def _conditions(rules: RuleSet) -> Iterator[Condition]:
+    yield from (rule.condition for decision in rules.decisions for rule in decision.rules)
+    for requirement in rules.requirements:
+        if isinstance(requirement, Implies):
+            yield from (requirement.premise, requirement.claim)
+
+
+def _spelling(test: Test) -> object:
+    # Most tests are comparisons, and a tuple hashes several times faster than a dataclass.
+    return (test.name, test.operator, test.value) if isinstance(test, Compare) else test
