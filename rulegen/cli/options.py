@@ -18,6 +18,9 @@ OptionalData = Annotated[str | None, Argument(metavar="[DATA]", help=_DATA_HELP,
 DataOption = Annotated[str | None, Option("--data", metavar="DATA", help=_DATA_HELP)]
 OutputFile = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Target = Annotated[
+    str | None, Option("--target", metavar="COL", help="The column of true outcomes, if not named like the decision.")
+]
 DecisionName = Annotated[
     str | None, Option("--decision", metavar="NAME", help="The decision, if not the one that no other uses.")
 ]

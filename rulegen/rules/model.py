@@ -233,6 +233,11 @@ class RuleSet:
 
         return file_text(self)
 
+    def _repr_html_(self) -> str:
+        from rulegen.rules.notebook import rules_html
+
+        return rules_html(self)
+
     def __repr__(self) -> str:
         names = ", ".join(self.decision_named)
         return f"<RuleSet deciding {names}: {self.rule_count} rules, fingerprint {self.fingerprint}>"

@@ -1,0 +1,75 @@
+"""`rulegen.score`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from rulegen.api.check import usable
+from rulegen.api.data import open_data
+from rulegen.audit.renewing import renewed_text
+from rulegen.audit.score import Score, rate_of, scored
+from rulegen.errors import RulegenError, suggestion
+from rulegen.notices import counted, note
+from rulegen.rules.model import Decision, RuleSet
+from rulegen.saving import PathLike, write_text
+from rulegen.tables.rows import Rows
+
+
+def score(
+    rules: RuleSet | PathLike,
+    data: object,
+    *,
+    decision: str | None = None,
+    target: str | None = None,
+    update: bool = False,
+    **reading: Any,
+) -> Score:
+    """Compare the rules' decisions with the column named like the decision, or with `target`.
+
+    With `update`, `rules` is a path, and the evidence in that file is renewed.
+    """
+    if update and not isinstance(rules, str | os.PathLike):
+        raise RulegenError("update=True rewrites a rule file, so pass its path")
+    checked = usable(rules)
+    goal = checked.goal(decision)
+    rows = open_data(data, **reading)
+    if (column := target or truth_column(checked, goal, rows)) is None:
+        wanted = _truth_name(checked, goal)
+        raise RulegenError(
+            f"{rows.name} has no column `{wanted}` to compare the decisions with; "
+            f"name the column of true outcomes with --target ({suggestion(wanted, rows.column_names())})"
+        )
+    result = scored(checked, goal, rows, column)
+    if not result.overall.total:
+        raise RulegenError(f"no row of {rows.name} has a value in `{column}`, so there is nothing to score")
+    if update and not isinstance(rules, RuleSet):
+        _renew(Path(rules), checked, rows, result)
+    return result
+
+
+def truth_column(rules: RuleSet, decision: Decision, rows: Rows) -> str | None:
+    """The data's column of true outcomes or events, in whatever letter case."""
+    wanted, names = _truth_name(rules, decision), rows.column_names()
+    alike = [name for name in names if name.casefold() == wanted.casefold()]
+    return wanted if wanted in names else alike[0] if len(alike) == 1 else None
+
+
+def _truth_name(rules: RuleSet, decision: Decision) -> str:
+    rate = rate_of(rules, decision)
+    return rate.column if rate else decision.name
+
+
+def _renew(path: Path, rules: RuleSet, rows: Rows, result: Score) -> None:
+    if result.invalid == result.rows:
+        raise RulegenError(f"no row of {rows.name} is a valid record, so {path} keeps its evidence; `apply` says why")
+    scores = {result.decision: result}
+    for decision in rules.decisions:
+        if decision.name in scores:
+            continue
+        if column := truth_column(rules, decision, rows):
+            scores[decision.name] = scored(rules, decision, rows, column)
+        elif any(rule.count for rule in decision.all_rules):
+            note(f"{rows.name} has no column `{decision.name}`, so that decision's old counts are removed.")
+    mark = "\ufeff" if path.read_bytes().startswith("\ufeff".encode()) else ""
+    write_text(path, mark + renewed_text(rules, scores))
+    note(f"Renewed the evidence in {path} from {counted(result.rows, 'row')}.")
