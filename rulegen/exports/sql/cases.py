@@ -1,0 +1,143 @@
+"""A decision as a CASE expression."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from rulegen.exports.remarks import remark
+from rulegen.exports.sql.dialect import Dialect
+from rulegen.exports.sql.guards import membership, reading, speller
+from rulegen.exports.sql.nesting import Branch, Leaf, arms_of
+from rulegen.rules.conditions import And, Between, Compare, Condition, Member, Missing, Not, Or, Test
+from rulegen.rules.model import Decision, Input, RuleSet
+from rulegen.rules.spelling import visible
+from rulegen.rules.values import Value
+
+_WIDTH = 110
+# SQLite refuses a chain of a thousand ANDs, but takes them in bracketed runs.
+_LONGEST_CHAIN = 200
+
+
+class Operand(NamedTuple):
+    """The SQL for one name, by the test that it is in."""
+
+    spell: Callable[[Value], str]
+    # For `=`, `<`, `<=` and BETWEEN; for IN; for the tests that NaN or empty text would pass; for IS NULL.
+    matching: str
+    listed: str
+    excluding: str
+    value: str
+
+
+def comment(text: str) -> str:
+    """Spark would replace `${x}` here too, and let a final backslash swallow the next line."""
+    line = visible(text).replace("${", "$ {").rstrip()
+    return f"-- {line}." if line.endswith("\\") else f"-- {line}"
+
+
+class Cases:
+    """Writes the decisions of one rule set. Its tests hold only for rows that have passed the guards."""
+
+    def __init__(self, rules: RuleSet, dialect: Dialect, columns: Mapping[str, str], levels: int) -> None:
+        self._rules = rules
+        self._dialect = dialect
+        self._levels = levels
+        self._operands = {each.name: _input_operand(dialect, each, columns[each.name]) for each in rules.inputs}
+        self._arms: dict[str, list[Leaf | Branch]] = {}
+
+    def refer(self, decision: Decision, sql: str) -> None:
+        """Say how later decisions read this one's outcome."""
+        dialect = self._dialect
+        if decision.kind == "text" and dialect.case_blind and not _unmistakable(self._rules.outcomes(decision)):
+            exact = dialect.readings["text"].present.format(sql)
+            operand = Operand(speller(dialect, Input(decision.name, "text")), exact, exact, exact, sql)
+        else:
+            operand = Operand(dialect.literal, sql, sql, sql, sql)
+        self._operands[decision.name] = operand
+
+    def case(
+        self, decision: Decision, results: Sequence[Value], guards: Iterable[str] = (), remarks: bool = True
+    ) -> list[str]:
+        """Lines that give the result at the position of the rule that fires, or NULL where a guard holds."""
+        spelled = [self._dialect.literal(result) for result in results]
+        notes = [remark(decision, position) if remarks else "" for position in range(len(results))]
+        default = spelled[-1] if decision.otherwise else None
+
+        def whens(arms: list[Leaf | Branch], indent: str) -> Iterator[str]:
+            for arm in arms:
+                if isinstance(arm, Branch):
+                    yield f"{indent}WHEN {self._test(arm.test)} THEN CASE"
+                    yield from whens(arm.arms, indent + "  ")
+                    yield f"{indent}{f'ELSE {default} ' if default else ''}END"
+                    continue
+                if notes[arm.position]:
+                    yield indent + comment(notes[arm.position])
+                yield from self._when(arm.parts, spelled[arm.position], indent)
+
+        if decision.name not in self._arms:
+            self._arms[decision.name] = arms_of(decision, self._levels)
+        body = [*(f"  WHEN {guard} THEN NULL" for guard in guards), *whens(self._arms[decision.name], "  ")]
+        if not body:
+            return [spelled[-1]]
+        if default:
+            body += [*(["  " + comment(notes[-1])] if notes[-1] else []), f"  ELSE {default}"]
+        return ["CASE", *body, "END"]
+
+    def _when(self, parts: Sequence[Condition], result: str, indent: str) -> list[str]:
+        joiner, parts = ("OR", parts[0].parts) if len(parts) == 1 and isinstance(parts[0], Or) else ("AND", parts)
+        first, *rest = tests = _in_runs([self._condition(part) for part in parts], joiner)
+        line = f"{indent}WHEN {f' {joiner} '.join(tests)} THEN {result}"
+        if len(line) <= _WIDTH or not rest:
+            return [line]
+        return [f"{indent}WHEN {first}", *(f"{indent}{joiner:>4} {test}" for test in rest), f"{indent}THEN {result}"]
+
+    def _condition(self, condition: Condition) -> str:
+        assert not isinstance(condition, Not)
+        if isinstance(condition, (And, Or)):
+            joiner = "AND" if isinstance(condition, And) else "OR"
+            return f"({f' {joiner} '.join(_in_runs([self._condition(part) for part in condition.parts], joiner))})"
+        return self._test(condition)
+
+    def _test(self, test: Test) -> str:
+        operand = self._operands[test.name]
+        spell = operand.spell
+        if isinstance(test, Compare):
+            sql = operand.matching if test.operator in ("=", "<", "<=") else operand.excluding
+            return f"{sql} {'<>' if test.operator == '!=' else test.operator} {spell(test.value)}"
+        if isinstance(test, Missing):
+            return f"{operand.value} IS {'NOT ' if test.negated else ''}NULL"
+        if isinstance(test, Between):
+            sql = f"{operand.excluding} NOT" if test.negated else operand.matching
+            return f"{sql} BETWEEN {spell(test.low)} AND {spell(test.high)}"
+        assert isinstance(test, Member)
+        sql = operand.excluding if test.negated and operand.excluding != operand.matching else operand.listed
+        return membership(self._dialect, sql, test.values, test.negated, spell)
+
+
+def _input_operand(dialect: Dialect, declared: Input, column: str) -> Operand:
+    forms, spell = reading(dialect, declared), speller(dialect, declared)
+    value, present = forms.value.format(column), forms.present.format(column)
+    if declared.optional:
+        matching = present if forms.blanks_sort_last else value
+        return Operand(spell, matching, matching, value, value)
+    guarded = (forms.guarded or forms.present).format(column)
+    if declared.kind != "text":
+        # PostgreSQL would narrow a list to the width of a `real` column.
+        return Operand(spell, guarded, present, guarded, column)
+    if declared.choices is not None and _unmistakable(declared.choices):
+        return Operand(dialect.literal, guarded, guarded, guarded, column)
+    return Operand(spell, present, present, present, column)
+
+
+def _unmistakable(texts: Sequence[Value]) -> bool:
+    """Whether no collation, and no reading as numbers, could take one of these for another."""
+    keys = {re.sub("[^a-z0-9]", "", str(text).lower()) for text in texts}
+    plain = all(str(text).isascii() and not re.fullmatch(r"[-+.\deE\s]*", str(text)) for text in texts)
+    return plain and len(keys - {""}) == len(texts)
+
+
+def _in_runs(tests: list[str], joiner: str) -> list[str]:
+    while len(tests) > _LONGEST_CHAIN:
+        runs = (tests[start : start + _LONGEST_CHAIN] for start in range(0, len(tests), _LONGEST_CHAIN))
+        tests = [f"({f' {joiner} '.join(run)})" for run in runs]
+    return tests

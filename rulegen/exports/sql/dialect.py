@@ -1,0 +1,125 @@
+"""What the SQL dialects share. Each one states only how it differs."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from typing import ClassVar
+
+from rulegen.errors import RulegenError
+from rulegen.rules.spelling import name_text, value_text
+from rulegen.rules.values import Kind, Value
+
+# Up to here a 32-bit float holds every whole number, so an engine may compare in either width.
+_FLOAT32_WHOLE = 2**24
+CONTROLS = "\x00-\x1f\x7f"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a column as one type. In each form, `{0}` stands for the column."""
+
+    # The value, with anything missing as NULL. Numbers are doubles, and booleans 0 or 1.
+    value: str
+    # The same wherever a value is present.
+    present: str
+    # Shorter still, and enough for a required input that has passed its guard.
+    guarded: str | None = None
+    # True where the column holds something that is neither missing nor of this type.
+    malformed: str | None = None
+    # NaN or empty text, left in `present`, equals no literal and is below none.
+    blanks_sort_last: bool = False
+
+
+class Dialect:
+    name: ClassVar[str]
+    title: ClassVar[str]
+    run_on_a_server: ClassVar[bool] = True
+
+    quotes: ClassVar[str] = '""'
+    longest_name: ClassVar[int | None] = None
+    fold_case: ClassVar[Callable[[str], str]] = str.lower
+
+    booleans: ClassVar[tuple[str, str]] = ("FALSE", "TRUE")
+    date_literal: ClassVar[str] = "DATE '{0}'"
+    character: ClassVar[str] = "chr({0})"
+    concatenation: ClassVar[str] = " || "
+
+    readings: ClassVar[dict[Kind, Reading]]
+    # True for a fraction, an infinity or NaN.
+    not_whole: ClassVar[str] = "{0} - floor({0}) <> 0"
+    # True for NaN in a column of any type, where the engine can hold one.
+    holds_nan: ClassVar[str | None] = None
+    # Even two literals may be equal though their case differs.
+    case_blind: ClassVar[bool] = False
+
+    # Ends a subquery so that the engine works its columns out once, instead of copying them into each use.
+    fence: ClassVar[str] = ""
+    # Levels of brackets and CASE that the engine parses, and how many of them to spend on speed.
+    deepest: ClassVar[int] = 200
+    nesting: ClassVar[int] = 24
+    longest_list: ClassVar[int | None] = None
+    most_rules: ClassVar[int | None] = None
+    most_characters: ClassVar[int | None] = None
+
+    def identifier(self, name: str) -> str:
+        if re.search(f"[{CONTROLS}]", name.replace("\n", "").replace("\t", "")):
+            raise RulegenError(f"SQL cannot name a column {name_text(name)}; give its real name with --rename")
+        opening, closing = self.quotes
+        return opening + name.replace(closing, closing * 2) + closing
+
+    def table(self, name: str) -> str:
+        """`schema.table`, with each part quoted. A part that holds a dot comes in double quotes."""
+        parts = re.findall(r'"((?:[^"]|"")+)"(?=\.|$)|([^.]+)', name)
+        if not parts:
+            raise RulegenError(f"`{name}` is not the name of a table")
+        return ".".join(self.identifier(bare or quoted.replace('""', '"')) for quoted, bare in parts)
+
+    def literal(self, value: Value | None) -> str:
+        if value is None:
+            return "NULL"
+        if isinstance(value, str):
+            if "\0" in value:
+                raise RulegenError(f"SQL cannot hold the NUL character in {value_text(value)}; remove it")
+            return self.text(value)
+        if isinstance(value, bool):
+            return self.booleans[value]
+        if isinstance(value, date):
+            return self.date_literal.format(value.isoformat())
+        return str(value) if isinstance(value, int) and abs(value) <= _FLOAT32_WHOLE else self.double(value)
+
+    def compared_text(self, text: str) -> str:
+        """A literal to compare with a column that was read as text."""
+        return self.literal(text)
+
+    def double(self, value: float) -> str:
+        """Without an exponent it would be a decimal, which some engines round to fit the column."""
+        spelled = repr(value)
+        return spelled if "e" in spelled else f"{spelled}e0"
+
+    def text(self, text: str) -> str:
+        """Control characters are spelled out, since clients drop or change them."""
+        pieces = [
+            self.character.format(ord(piece)) if position % 2 else self.quoted(piece)
+            for position, piece in enumerate(re.split(f"([{CONTROLS}])", text))
+            if piece or not text
+        ]
+        return pieces[0] if len(pieces) == 1 else f"({self.concatenation.join(pieces)})"
+
+    def quoted(self, text: str) -> str:
+        return "'" + text.replace("'", "''") + "'"
+
+
+def backslashed(text: str, mark: str = "'", also: str = "") -> str:
+    """Quoted for an engine that takes `\\'` and `\\u000d`."""
+    escaped = text.replace("\\", "\\\\").replace(mark, "\\" + mark)
+    return mark + re.sub(f"[{CONTROLS}{also}]", lambda found: f"\\u{ord(found[0]):04x}", escaped) + mark
+
+
+def text_reading(exact: str, guarded: str = "{0}") -> Reading:
+    return Reading(f"NULLIF({exact}, '')", exact, guarded, blanks_sort_last=True)
+
+
+def flag_reading(whole: str) -> Reading:
+    """A boolean column, or one of 0 and 1."""
+    return Reading(whole, whole, malformed=f"{whole} NOT IN (0, 1)")

@@ -1,0 +1,176 @@
+"""The dialects that the tests run on their real engines."""
+
+import math
+import re
+from fractions import Fraction
+from typing import ClassVar
+
+from rulegen.errors import RulegenError, suggestion
+from rulegen.exports.sql.dialect import CONTROLS, Dialect, Reading, backslashed, flag_reading, text_reading
+from rulegen.exports.sql.documented import BigQuery, Oracle, Snowflake, SqlServer
+from rulegen.rules.spelling import name_text
+from rulegen.rules.values import Kind
+
+
+class Postgres(Dialect):
+    """Every input is cast with `::`, so that an engine which would misread the rest refuses it. DuckDB reads it all."""
+
+    name = "postgres"
+    title = "PostgreSQL"
+    longest_name = 63
+    readings: ClassVar[dict[Kind, Reading]] = {
+        # The cast undoes citext and enums; the collation undoes a case-blind one.
+        "text": text_reading('{0}::text COLLATE "C"', "{0}::text"),
+        "number": Reading("NULLIF({0}::float8, 'NaN')", "{0}::float8", "{0}", blanks_sort_last=True),
+        "boolean": flag_reading("{0}::int4"),
+        # isfinite also refuses a text column, whose dates would be read in the session's day order.
+        "date": Reading("{0}::date", "{0}::date", malformed="NOT isfinite({0})"),
+    }
+    holds_nan = "lower({0}::text) = 'nan' AND pg_typeof({0})::text ~ '(double|real|float|numeric).*'"
+    fence = "OFFSET 0"
+    deepest = 900
+
+    def quoted(self, text: str) -> str:
+        # E'' means the same whatever standard_conforming_strings is.
+        return "E" + super().quoted(text.replace("\\", "\\\\")) if "\\" in text else super().quoted(text)
+
+
+class DuckDB(Dialect):
+    name = "duckdb"
+    title = "DuckDB"
+    readings: ClassVar[dict[Kind, Reading]] = {
+        "text": text_reading('{0}::VARCHAR COLLATE "C"'),
+        "number": Reading("NULLIF({0}::DOUBLE, 'NaN')", "{0}::DOUBLE", blanks_sort_last=True),
+        "boolean": flag_reading("{0}::INTEGER"),
+        "date": Reading("{0}::DATE", "{0}::DATE", malformed="NOT isfinite({0}::DATE)"),
+    }
+    holds_nan = "typeof({0}) IN ('DOUBLE', 'FLOAT') AND isnan(TRY_CAST({0}::VARCHAR AS DOUBLE))"
+    deepest = 900
+
+
+class SQLite(Dialect):
+    """Any column can hold any type, and `.import` stores everything as text: sqlite.org/datatype3.html."""
+
+    name = "sqlite"
+    title = "SQLite"
+    # A misspelt name in double quotes would be read as text.
+    quotes = "``"
+    # A column named `true` would take the place of TRUE.
+    booleans = ("0", "1")
+    date_literal = "'{0}'"
+    character = "char({0})"
+    readings: ClassVar[dict[Kind, Reading]] = {
+        "text": text_reading("CAST({0} AS TEXT) COLLATE BINARY"),
+        "number": Reading(
+            "CAST(NULLIF({0}, '') AS REAL)",
+            "CAST({0} AS REAL)",
+            malformed="{0} NOT IN ('') AND CAST({0} AS NUMERIC) <> {0}",
+        ),
+        "boolean": Reading(
+            "(lower(NULLIF({0}, '')) IN ('1', '1.0', 'true'))",
+            "(lower({0}) IN ('1', '1.0', 'true'))",
+            malformed="lower({0}) NOT IN ('', '0', '0.0', 'false', '1', '1.0', 'true')",
+        ),
+        "date": Reading(
+            "NULLIF(substr({0}, 1, 10), '')",
+            "substr({0}, 1, 10)",
+            malformed="{0} <> '' AND date(substr({0}, 1, 10), '+0 days') IS NOT substr({0}, 1, 10)",
+        ),
+    }
+    not_whole = "({0} <> round({0}) OR abs({0}) = 9e999)"
+    fence = "LIMIT -1 OFFSET 0"
+    # Before 3.46 the parser's stack holds 18 levels of CASE, less what the query around them takes.
+    deepest = 15
+    nesting = 9
+
+    def double(self, value: float) -> str:
+        """Some versions round twice, and so misread a decimal that lies almost midway between two doubles."""
+        if abs(Fraction(repr(value)) - Fraction(value)) < Fraction(math.ulp(value)) * Fraction(498, 1000):
+            return repr(value)
+        top, bottom = value.as_integer_ratio()
+        return f"({top} / CAST({bottom} AS REAL))" if max(abs(top), bottom) < 2**63 else f"{value:.17e}"
+
+
+class MySQL(Dialect):
+    """The default collations ignore case, accents and trailing spaces, and any text passes for the number 0."""
+
+    name = "mysql"
+    title = "MySQL and MariaDB"
+    quotes = "``"
+    longest_name = 64
+    readings: ClassVar[dict[Kind, Reading]] = {
+        "text": text_reading("CAST(CONVERT({0} USING utf8mb4) AS BINARY)"),
+        "number": Reading(
+            "IF(LENGTH({0}) > 0, {0} + 0e0, NULL)",
+            "{0}",
+            malformed="CONCAT({0}) NOT REGEXP '^([-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?)?$'",
+        ),
+        "boolean": Reading(
+            "IF(LENGTH({0}) > 0, {0} + 0, NULL)",
+            "{0}",
+            malformed="CAST({0} AS BINARY) NOT IN ('', '0', '1', x'00', x'01')",
+        ),
+        "date": Reading(
+            "IF(LENGTH({0}) > 0, CAST({0} AS DATE), NULL)",
+            "CAST({0} AS DATE)",
+            malformed="LENGTH({0}) > 0 AND (CONCAT({0}) NOT LIKE '____-__-__%' OR TO_DAYS({0}) IS NULL)",
+        ),
+    }
+    not_whole = "{0} <> floor({0})"
+    case_blind = True
+    fence = "LIMIT 18446744073709551615"
+    deepest = 300
+
+    def text(self, text: str) -> str:
+        # Hex means the same with or without NO_BACKSLASH_ESCAPES; `_utf8mb4`, in any client character set.
+        if re.search(f"[\\\\{CONTROLS}]", text):
+            return f"_utf8mb4 x'{text.encode().hex()}'"
+        return self.quoted(text) if text.isascii() else "_utf8mb4" + self.quoted(text)
+
+
+class Spark(Dialect):
+    """Spark replaces `${x}` before it parses, and 3.5 drops a doubled quote."""
+
+    name = "spark"
+    title = "Spark"
+    quotes = "``"
+    readings: ClassVar[dict[Kind, Reading]] = {
+        "text": text_reading("string({0})"),
+        "number": Reading(
+            "nanvl(try_cast({0} AS DOUBLE), NULL)",
+            "double({0})",
+            malformed="try_cast({0} AS DOUBLE) IS NULL AND string({0}) <> ''",
+        ),
+        "boolean": Reading(
+            "try_cast({0} AS INT)",
+            "int({0})",
+            malformed="coalesce(try_cast({0} AS INT), 2) NOT IN (0, 1) AND string({0}) <> ''",
+        ),
+        "date": Reading(
+            "try_cast({0} AS DATE)", "date({0})", malformed="try_cast({0} AS DATE) IS NULL AND string({0}) <> ''"
+        ),
+    }
+    not_whole = "mod({0}, 1) <> 0"
+    holds_nan = "typeof({0}) IN ('double', 'float') AND string({0}) = 'NaN'"
+    most_rules = 1000
+
+    def identifier(self, name: str) -> str:
+        if "${" in name:
+            raise RulegenError(f"Spark SQL cannot name a column {name_text(name)}; rename it and use --rename")
+        return super().identifier(name)
+
+    def text(self, text: str) -> str:
+        return backslashed(text, also="$" if "${" in text else "")
+
+
+DIALECTS: dict[str, Dialect] = {
+    kind.name: kind() for kind in (Postgres, SQLite, DuckDB, MySQL, Spark, SqlServer, Oracle, Snowflake, BigQuery)
+}
+_OTHER_NAMES = {"postgresql": "postgres", "mariadb": "mysql", "mssql": "sqlserver", "databricks": "spark"}
+
+
+def dialect_named(name: str) -> Dialect:
+    known = _OTHER_NAMES.get(name.lower(), name.lower())
+    if known not in DIALECTS:
+        raise RulegenError(f"no SQL dialect is named `{name}`; {suggestion(name, DIALECTS)}")
+    return DIALECTS[known]

@@ -1,0 +1,112 @@
+"""The dialects written from their makers' manuals, and not yet run on a server."""
+
+from typing import ClassVar
+
+from rulegen.errors import RulegenError
+from rulegen.exports.sql.dialect import Dialect, Reading, backslashed, flag_reading, text_reading
+from rulegen.rules.spelling import name_text
+from rulegen.rules.values import Kind
+
+_AS_BYTES = "CAST(CAST({0} AS nvarchar(max)) AS varbinary(max))"
+
+
+class SqlServer(Dialect):
+    """`=` ignores trailing spaces under every collation, so text is compared as bytes."""
+
+    name = "sqlserver"
+    title = "SQL Server"
+    run_on_a_server = False
+    quotes = "[]"
+    longest_name = 128
+    booleans = ("0", "1")
+    date_literal = "CAST('{0}' AS date)"
+    character = "NCHAR({0})"
+    concatenation = " + "
+    readings: ClassVar[dict[Kind, Reading]] = {
+        "text": Reading(f"NULLIF({_AS_BYTES}, 0x)", _AS_BYTES, "{0}", blanks_sort_last=True),
+        # Empty text would be cast to 0, or to 1900-01-01.
+        "number": Reading("CASE WHEN LEN({0}) > 0 THEN CAST({0} AS float) END", "CAST({0} AS float)"),
+        "boolean": Reading(
+            "CASE WHEN LEN({0}) > 0 THEN CAST({0} AS int) END",
+            "CAST({0} AS int)",
+            malformed="CAST({0} AS int) NOT IN (0, 1)",
+        ),
+        "date": Reading("CASE WHEN LEN({0}) > 0 THEN CAST({0} AS date) END", "CAST({0} AS date)"),
+    }
+    not_whole = "{0} <> floor({0})"
+    case_blind = True
+    # CASE nests ten levels at most, and a reading may take one.
+    deepest = 9
+    nesting = 0
+
+    def quoted(self, text: str) -> str:
+        return "N" + super().quoted(text)
+
+    def compared_text(self, text: str) -> str:
+        return f"CAST({self.literal(text)} AS varbinary(max))"
+
+
+class Oracle(Dialect):
+    """Empty text is NULL already, and booleans are 0 and 1."""
+
+    name = "oracle"
+    title = "Oracle"
+    run_on_a_server = False
+    longest_name = 128
+    fold_case = str.upper
+    booleans = ("0", "1")
+    readings: ClassVar[dict[Kind, Reading]] = {
+        # VARCHAR2 compares without padding.
+        "text": Reading("TO_CHAR({0})", "TO_CHAR({0})", "{0}"),
+        "number": Reading("NANVL(TO_BINARY_DOUBLE({0}), NULL)", "TO_BINARY_DOUBLE({0})", blanks_sort_last=True),
+        "boolean": flag_reading("{0}"),
+        "date": Reading("TRUNC(CAST({0} AS DATE))", "TRUNC(CAST({0} AS DATE))"),
+    }
+    longest_list = 1000
+    most_rules = 32_000
+
+    def identifier(self, name: str) -> str:
+        if '"' in name:
+            raise RulegenError(f"Oracle cannot name a column {name_text(name)}; give its real name with --rename")
+        return super().identifier(name)
+
+
+class Snowflake(Dialect):
+    name = "snowflake"
+    title = "Snowflake"
+    run_on_a_server = False
+    longest_name = 255
+    fold_case = str.upper
+    readings: ClassVar[dict[Kind, Reading]] = {
+        "text": text_reading("COLLATE({0}::varchar, 'utf8')"),
+        "number": Reading("NULLIF({0}::double, 'NaN'::double)", "{0}::double", blanks_sort_last=True),
+        "boolean": flag_reading("{0}::int"),
+        "date": Reading("{0}::date", "{0}::date"),
+    }
+    holds_nan = "{0}::varchar = 'NaN' AND TYPEOF({0}::variant) = 'DOUBLE'"
+    most_characters = 1_000_000
+
+    def text(self, text: str) -> str:
+        return backslashed(text)
+
+
+class BigQuery(Dialect):
+    name = "bigquery"
+    title = "BigQuery"
+    run_on_a_server = False
+    longest_name = 300
+    readings: ClassVar[dict[Kind, Reading]] = {
+        "text": text_reading("COLLATE(CAST({0} AS STRING), '')"),
+        # NaN is outside no range here, so even a guard must read it as NULL.
+        "number": Reading("IF(IS_NAN({0}), NULL, CAST({0} AS FLOAT64))", "CAST({0} AS FLOAT64)"),
+        "boolean": flag_reading("CAST({0} AS INT64)"),
+        "date": Reading("CAST({0} AS DATE)", "CAST({0} AS DATE)"),
+    }
+    holds_nan = "{0} <> {0}"
+    most_characters = 1_000_000
+
+    def identifier(self, name: str) -> str:
+        return backslashed(name, "`")
+
+    def text(self, text: str) -> str:
+        return backslashed(text)

@@ -1,0 +1,67 @@
+"""Reading an input from its column, and the test that finds a row invalid."""
+
+from collections.abc import Callable, Sequence
+
+from rulegen.exports.sql.dialect import Dialect, Reading
+from rulegen.rules.model import Input
+from rulegen.rules.values import Value, literal_kind
+
+
+def reading(dialect: Dialect, declared: Input) -> Reading:
+    usual = dialect.readings[literal_kind(declared.kind)]
+    if declared.untyped and dialect.holds_nan:
+        value = f"CASE WHEN {dialect.holds_nan} THEN NULL ELSE {usual.value} END"
+        return Reading(value, value)
+    return usual
+
+
+def read(dialect: Dialect, declared: Input, column: str | None = None) -> str:
+    """An input's value, NULL where it is missing, from `column` (quoted SQL) or else the column of its name.
+
+    Numbers are doubles, booleans 0 or 1, SQLite's dates ISO text, and MySQL's text UTF-8 bytes.
+    It means nothing where the column holds another type, which `invalid` finds.
+    """
+    return reading(dialect, declared).value.format(column or dialect.identifier(declared.name))
+
+
+def invalid(dialect: Dialect, declared: Input, column: str | None = None) -> str | None:
+    """A test that is true where the input is invalid, and false or NULL elsewhere; `None` if it never is."""
+    column = column or dialect.identifier(declared.name)
+    forms = reading(dialect, declared)
+    operand = (forms.value if declared.optional else forms.present).format(column)
+    faults = [] if forms.malformed is None else [forms.malformed.format(column)]
+    if not declared.optional:
+        blanks_fail = forms.blanks_sort_last and (declared.choices is not None or declared.high is not None)
+        faults.append(f"{column if blanks_fail else forms.value.format(column)} IS NULL")
+    if declared.choices is not None:
+        faults.append(membership(dialect, operand, declared.choices, True, speller(dialect, declared)))
+    low, high = (None if bound is None else dialect.literal(bound) for bound in (declared.low, declared.high))
+    if low and high:
+        faults.append(f"{operand} NOT BETWEEN {low} AND {high}")
+    elif low or high:
+        faults.append(f"{operand} < {low}" if low else f"{operand} > {high}")
+    if declared.kind == "integer" and declared.choices is None:
+        faults.append(dialect.not_whole.format(operand))
+    if len(faults) > 1 and forms.malformed and " AND " in forms.malformed:
+        faults[0] = f"({faults[0]})"
+    return " OR ".join(faults) or None
+
+
+def speller(dialect: Dialect, declared: Input) -> Callable[[Value], str]:
+    """How to write a literal that is compared with the input, once that has been read."""
+    if declared.kind == "boolean":
+        return lambda value: "1" if value else "0"
+    if declared.kind == "text":
+        return lambda value: dialect.compared_text(str(value))
+    return dialect.literal
+
+
+def membership(
+    dialect: Dialect, operand: str, values: Sequence[Value], negated: bool, spell: Callable[[Value], str]
+) -> str:
+    step = dialect.longest_list or len(values)
+    lists = [
+        f"{operand} {'NOT ' if negated else ''}IN ({', '.join(map(spell, values[start : start + step]))})"
+        for start in range(0, len(values), step)
+    ]
+    return lists[0] if len(lists) == 1 else f"({(' AND ' if negated else ' OR ').join(lists)})"
