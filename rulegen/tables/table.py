@@ -1,6 +1,6 @@
 """A table in memory, as typed columns: what the learner sees, wherever the rows came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Literal
 
@@ -23,6 +23,9 @@ class TextColumn:
     merged: bool = False
     kind: Literal["text"] = "text"
 
+    def at(self, row: int) -> Value | None:
+        return None if self.codes[row] < 0 else self.labels[self.codes[row]]
+
 
 @dataclass(frozen=True, eq=False)
 class NumberColumn:
@@ -38,8 +41,19 @@ class NumberColumn:
             return EPOCH + timedelta(days=int(stored))
         return bool(stored) if self.kind == "boolean" else number(stored)
 
+    def at(self, row: int) -> Value | None:
+        return None if np.isnan(self.values[row]) else self.value(self.values[row])
+
 
 Column = TextColumn | NumberColumn
+
+
+@dataclass(frozen=True, eq=False)
+class Strays:
+    """Cells that are not of their column's declared type. Each row's code indexes `values`; -1 is no stray."""
+
+    codes: NDArray[np.int32]
+    values: tuple[object, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +63,15 @@ class Table:
     length: int
     # How many rows of the source each row stands for, where an engine grouped or sampled them.
     copies: NDArray[np.float64] | None = None
+    # By column. A stray is missing in the column itself, and makes its row an invalid record.
+    strays: dict[str, Strays] = field(default_factory=dict)
+
+    def cell(self, name: str, row: int) -> object:
+        """A value, `None` if it is missing, or a stray as it was given."""
+        strays = self.strays.get(name)
+        if strays is not None and strays.codes[row] >= 0:
+            return strays.values[strays.codes[row]]
+        return self.columns[name].at(row)
 
 
 def stored(value: Value) -> float:

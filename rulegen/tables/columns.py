@@ -1,0 +1,216 @@
+"""Cells to a typed column."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from rulegen.errors import RulegenError
+from rulegen.rules.model import Input
+from rulegen.rules.records import as_kind, is_missing
+from rulegen.rules.spelling import value_text, visible
+from rulegen.tables import dates, numbers
+from rulegen.tables.cells import Cells, cell_text, distinct_cells, flags, matches, trimmed
+from rulegen.tables.conventions import Conventions
+from rulegen.tables.masks import Mask
+from rulegen.tables.options import ReadOptions
+from rulegen.tables.repairs import Repairs
+from rulegen.tables.source import Source
+from rulegen.tables.spellings import mended, merged, text_column
+from rulegen.tables.table import Column, NumberColumn, Strays, TextColumn, stored
+
+StoredKind = Literal["number", "date", "boolean"]
+
+# These are missing among numbers, dates and booleans, and ordinary values among text.
+_NO_VALUE = r"|na|n/a|n\.a\.|#n/a|<na>|nan|nat|none|null|\\n|nil|[-–—?.]|--"
+_TRUE, _FALSE = r"true|t|yes|y|1|1\.0|wahr|vrai|ja|oui|是", r"false|f|no|n|0|0\.0|falsch|faux|nein|non|否"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the columns of one pass over a source share."""
+
+    source: Source
+    options: ReadOptions
+    conventions: Conventions
+    repairs: Repairs
+
+
+@dataclass(frozen=True)
+class RawColumn:
+    """One column of one batch, not yet typed."""
+
+    reading: Reading
+    name: str
+    position: int
+    array: pa.ChunkedArray
+    # The user gave its type, so its cells are converted whatever their source.
+    converted: bool = False
+    rows_above: int = 0
+
+    @property
+    def tidy(self) -> bool:
+        return self.converted or self.reading.source.typed_by_hand
+
+    @cached_property
+    def cells(self) -> Cells:
+        return distinct_cells(self.array)
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        """The cells' texts, tidied, and empty where the user said that they mean missing."""
+        texts = trimmed(self.cells.texts) if self.tidy else self.cells.texts
+        if missing := self.reading.options.missing:
+            texts = pc.if_else(pc.is_in(texts, pa.array(missing, texts.type)), "", texts)
+        return texts
+
+    @cached_property
+    def others(self) -> list[object]:
+        missing = self.reading.options.missing
+        return [
+            None if is_missing(cell) or (missing and cell_text(cell) in missing) else cell for cell in self.cells.others
+        ]
+
+    @cached_property
+    def plain_numbers(self) -> NDArray[np.float64] | None:
+        return numbers.plain_numbers(self.texts)
+
+    @property
+    def own_kind(self) -> StoredKind | None:
+        """The type that the source gave the whole column, unless it is text or a mixture."""
+        held = self.array.type
+        if pa.types.is_integer(held) or pa.types.is_floating(held) or pa.types.is_decimal(held):
+            return "number"
+        if pa.types.is_date(held) or pa.types.is_timestamp(held):
+            return "date"
+        return "boolean" if pa.types.is_boolean(held) else None
+
+    def read(self, declared: Input) -> tuple[Column, Strays | None]:
+        if declared.kind == "text":
+            return self._text(declared)
+        kind: StoredKind = "number" if declared.kind == "integer" else declared.kind
+        if self.own_kind == kind and not self.reading.options.missing:
+            return NumberColumn(self.name, _doubles(self.array), kind), None
+        values = np.concatenate([self._parsed(kind), [self._stored(kind, cell) for cell in self.others], [np.nan]])
+        unread = np.isnan(values[:-1])
+        strays = self._strays(unread & ~self.blank(unread)) if unread.any() else None
+        return NumberColumn(self.name, values.take(self.cells.codes), kind), strays
+
+    def merge_spellings(self, column: TextColumn, known: tuple[object, ...] | None) -> TextColumn:
+        if not self.reading.source.typed_by_hand:
+            return column
+        counts = dict(zip(column.labels, np.bincount(column.codes + 1)[1:].tolist(), strict=False))
+        if not (merges := merged(counts, self.reading.options.keep_case, known or ())):
+            return column
+        for given, meant in merges.items():
+            self.reading.repairs.add("mended", self.name, given, meant, counts[given])
+        return text_column(self.name, column.codes, [merges.get(label, label) for label in column.labels], merged=True)
+
+    def blank(self, among: Mask) -> Mask:
+        """Which of these values are missing in a column that is not text."""
+        blank, asked = np.zeros(len(self.cells), bool), among[: len(self.texts)]
+        blank[np.flatnonzero(asked)] = matches(self.texts.filter(asked), _NO_VALUE if self.tidy else "")
+        blank[len(self.texts) :] = [cell is None for cell in self.others]
+        return blank & among
+
+    def refusal(self, among: Mask, complaint: str) -> RulegenError:
+        return RulegenError(self.about(among, complaint))
+
+    def about(self, among: Mask, complaint: str) -> str:
+        """A message on the first of these values."""
+        row, cell = self.cells.first(np.pad(among, (0, len(self.cells) - len(among))))
+        place = f"{self.reading.source.name}, column `{visible(self.name)}`, row {self.rows_above + row + 1}"
+        return f"{place}: {value_text(cell_text(cell)[:60])} {complaint}"
+
+    def _text(self, declared: Input) -> tuple[Column, Strays | None]:
+        texts, strays = self.texts.to_pylist(), None
+        if self.tidy or declared.untyped:
+            texts += map(cell_text, self.others)
+        elif self.others:
+            strays = self._strays(np.array([False] * len(texts) + [cell is not None for cell in self.others]))
+            texts += [""] * len(self.others)
+        known = [choice for choice in declared.choices or () if isinstance(choice, str)]
+        if not self.reading.source.typed_by_hand:
+            mends = mended(texts, known, keep_case=False)
+            for code in (code for code, text in enumerate(texts if mends else ()) if text in mends and text):
+                self.reading.repairs.add("missed", self.name, texts[code], mends[texts[code]], self.cells.counts[code])
+            return text_column(self.name, self.cells.codes, texts), strays
+        mends, exact = mended(filter(None, texts), known, self.reading.options.keep_case), set(known)
+        changed = flags(pc.not_equal(self.texts, self.cells.texts)).tolist() + [False] * len(self.others)
+        repaired = False
+        for code in [code for code, text in enumerate(texts) if changed[code] or text in mends]:
+            given = cell_text(self.cells[code])
+            texts[code] = (
+                given if given in exact and not self.reading.options.missing else mends.get(texts[code], texts[code])
+            )
+            if texts[code] not in ("", given):
+                self.reading.repairs.add("mended", self.name, given, texts[code], self.cells.counts[code])
+                repaired = True
+        return text_column(self.name, self.cells.codes, texts, repaired), strays
+
+    def _parsed(self, kind: StoredKind) -> NDArray[np.float64]:
+        texts, options = self.texts, self.reading.options
+        if not self.tidy:
+            if kind != "date":
+                return np.full(len(texts), np.nan)
+            texts = pc.if_else(dates.are_iso_dates(texts), texts, "")
+        if kind == "date":
+            return dates.read_dates(texts, options.day_first, dates.latest_short_year(self.name), self._day_first)
+        if kind == "boolean":
+            return np.select([matches(texts, _TRUE), matches(texts, _FALSE)], [1.0, 0.0], np.nan)
+        if self.plain_numbers is not None and numbers.point_is_decimal(texts, options.decimal):
+            return self.plain_numbers
+        return numbers.read_numbers(texts, options.decimal, self._decimal_mark)
+
+    def _stored(self, kind: StoredKind, cell: Any) -> float:
+        if cell is None:
+            return np.nan
+        value = bool(cell) if self.tidy and kind == "boolean" and cell in (0, 1) else as_kind(kind, cell)
+        return np.nan if value is None else stored(value)
+
+    def _strays(self, stray: Mask) -> Strays | None:
+        codes = np.flatnonzero(stray)
+        values = tuple(self.cells[code] for code in codes.tolist())
+        if self.converted:
+            for code, value in zip(codes, values, strict=True):
+                self.reading.repairs.add("dropped", self.name, cell_text(value), "", self.cells.counts[code])
+        if self.converted or not values:
+            return None
+        recoded = np.full(len(stray) + 1, -1, np.int32)
+        recoded[codes] = np.arange(len(codes))
+        return Strays(recoded.take(self.cells.codes), values)
+
+    def _decimal_mark(self, unsure: Mask) -> str:
+        marks = self.reading.conventions.decimal_marks(self.position)
+        if len(marks) == 1:
+            return min(marks)
+        texts = self.texts.filter(unsure)
+        if not marks:
+            # Money has no third decimal, and a point is a decimal point unless the file hints at decimal commas.
+            if matches(texts, r".*,.*").all() and not matches(numbers.units(texts), "%?").any():
+                return "."
+            if matches(texts, r"[^,]*€[^,]*").all():
+                return ","
+            if matches(texts, r"[^,]*").all() and self.reading.source.separator != ";":
+                return "."
+        raise self.refusal(
+            unsure, "may have decimals or thousands; give the decimal mark with --decimal . or --decimal ,"
+        )
+
+    def _day_first(self, unsure: Mask) -> bool:
+        if len(orders := self.reading.conventions.days_first(self.position)) == 1:
+            return min(orders)
+        why = "the file has dates in both orders" if orders else "no date in the file settles it"
+        raise self.refusal(unsure, f"may have its day or its month first, and {why}; say --day-first or --month-first")
+
+
+def _doubles(array: pa.ChunkedArray) -> NDArray[np.float64]:
+    if pa.types.is_decimal(array.type):
+        array = array.cast(pa.string())  # A direct cast can miss the nearest double.
+    elif pa.types.is_temporal(array.type):
+        array = array.cast(pa.date32(), safe=False).cast(pa.int32())
+    return np.asarray(array.cast(pa.float64(), safe=False).to_numpy(), np.float64)

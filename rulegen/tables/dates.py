@@ -1,0 +1,107 @@
+"""Dates as people write them. A time of day is dropped."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from dateutil import parser
+from numpy.typing import NDArray
+
+from rulegen.tables.cells import matches
+from rulegen.tables.masks import Mask
+from rulegen.tables.table import stored
+
+_TIME = r"(?:(?:T|,? +)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY, _YEAR = r"\d\d?(?:st|nd|rd|th)?", r"(?:\d\d|\d{4})"
+_YEAR_LAST = rf"\d\d?/\d\d?/{_YEAR}|\d\d?-\d\d?-{_YEAR}|\d\d?\. ?\d\d?\. ?\d{{4}}|\d\d\.\d\d\.\d\d"
+_YEAR_FIRST = rf"\d{{4}}[-/.年](?:\d\d?|{_MONTH})[-/.月]\d\d?日?"
+_IN_WORDS = rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}\.?[- /]?{_MONTH},?[- /]?{_YEAR}|{_MONTH}[- ]{_DAY},?[- ]{_YEAR})"
+# The parser would make a date of `May` or `21 to 25`, so it sees only what has a day, a month and a year.
+_DATE = rf"(?:{_YEAR_LAST}|{_YEAR_FIRST}|{_IN_WORDS}){_TIME}"
+_ISO = r"\d{4}-\d\d-\d\d"
+
+_BIRTH = re.compile("birth|born|dob|geb|naiss|nacim|nasc|出生|生日", re.IGNORECASE)
+_YEARS_AHEAD = 20
+
+
+def are_dates(texts: pa.Array) -> Mask:
+    return matches(texts, _DATE)
+
+
+def are_iso_dates(texts: pa.Array) -> Mask:
+    return matches(texts, _ISO)
+
+
+def all_iso(texts: pa.Array) -> bool:
+    with suppress(pa.ArrowInvalid):
+        return bool(are_iso_dates(texts[:50]).all()) and texts.cast(pa.date32()) is not None
+    return False
+
+
+def have_short_years(texts: pa.Array) -> bool:
+    return bool((are_dates(texts) & ~matches(texts, r"[^:]*\d{4}.*")).any())
+
+
+def latest_short_year(column: str) -> date:
+    """The last date that a two-digit year can stand for. Nobody is born in the future."""
+    today = date.today()
+    return today if _BIRTH.search(column) else date(today.year + _YEARS_AHEAD, 12, 31)
+
+
+def orders_shown(texts: pa.Array) -> set[bool]:
+    """`True` if some date must have its day first, and `False` if some must have its month first."""
+    texts = texts.filter(matches(texts, f"(?:{_YEAR_LAST}){_TIME}"))
+    day, month = r"(?:1[3-9]|2\d|3[01])\D+", r"(?:0?[1-9]|1[0-2])\D+"
+    return {first for first, form in ((True, day + month), (False, month + day)) if matches(texts, form + ".*").any()}
+
+
+def read_dates(
+    texts: pa.Array, day_first: bool | None, latest: date, settle: Callable[[Mask], bool]
+) -> NDArray[np.float64]:
+    """Each text's day since 1970, or NaN. `settle` says whether the day is first in those that read either way."""
+    with suppress(pa.ArrowInvalid):
+        return np.array(pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.date32()).cast(pa.int32()), np.float64)
+    dated = pc.if_else(matches(texts, rf"{_DATE}|(?:19|20)\d{{6}}"), texts, "")
+    days = pc.replace_substring_regex(dated, f"(?i){_TIME.removesuffix('?')}$", "").dictionary_encode()
+    readings = np.array([_readings(text, latest) for text in days.dictionary.to_pylist()]).reshape(-1, 2)
+    as_day_first, as_month_first = readings[np.asarray(days.indices)].T
+    if day_first is not None:
+        return np.array(as_day_first if day_first else as_month_first)
+    unsure = np.abs(as_day_first - as_month_first) > 0
+    if unsure.any() and not settle(unsure):
+        as_day_first, as_month_first = as_month_first, as_day_first
+    return np.where(np.isnan(as_day_first), as_month_first, as_day_first)
+
+
+@lru_cache(maxsize=1 << 17)
+def _readings(text: str, latest: date) -> tuple[float, float]:
+    """The date with its day first, and with its month first."""
+    if not re.fullmatch(_YEAR_LAST, text):
+        day = _parsed(re.sub("[年月]", "-", text).removesuffix("日"), latest)
+        return day, day
+    first, second, year = re.findall(r"\d+", text)
+    return _parsed_parts(first, second, year, latest), _parsed_parts(second, first, year, latest)
+
+
+def _parsed_parts(day: str, month: str, year: str, latest: date) -> float:
+    # The parser would quietly take the parts in another order if they did not fit.
+    return _parsed(f"{month}/{day}/{year}", latest) if 1 <= int(month) <= 12 and 1 <= int(day) <= 31 else np.nan
+
+
+def _parsed(text: str, latest: date) -> float:
+    try:
+        day = parser.parse(text).date()
+        if re.search(r"\d{4}", text):
+            # 2024-13-01 is no date, though the parser would make 13 January of it.
+            swapped = (month := re.match(r"\d{4}\D(\d+)\D", text)) and int(month[1]) != day.month
+            return np.nan if swapped else stored(day)
+        day = day.replace(year=latest.year - (latest.year - day.year) % 100)
+        return stored(day.replace(year=day.year - 100) if day > latest else day)
+    except (ValueError, OverflowError):
+        return np.nan

@@ -1,0 +1,120 @@
+"""Rules applied to whole columns. The reference evaluator defines the answers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.errors import InvalidRecord
+from rulegen.rules.conditions import Member, each_test, values_in
+from rulegen.rules.model import Decision, Input, RuleSet
+from rulegen.rules.records import valid_value
+from rulegen.rules.values import Value
+from rulegen.tables.masks import Mask, passes, present
+from rulegen.tables.masks import mask as mask
+from rulegen.tables.matching import Matcher
+from rulegen.tables.table import Column, NumberColumn, Table, TextColumn, stored
+
+
+@dataclass(frozen=True, eq=False)
+class Decided:
+    rules: RuleSet
+    table: Table
+    valid: Mask
+    # By decision, each row's position in `all_rules`; -1 where the row is undecided or not valid.
+    fired: dict[str, NDArray[np.int32]]
+
+    def outcomes(self, name: str) -> Column:
+        """What a decision gave each row; missing where it gave nothing."""
+        return _outcomes(self.rules.decision_named[name], self.fired[name])
+
+    def faults(self) -> Iterator[tuple[Input, NDArray[np.intp]]]:
+        """Each input with the rows for which it is the first that is not allowed."""
+        unexplained = ~self.valid
+        for declared in self.rules.inputs:
+            if not unexplained.any():
+                return
+            rows = np.flatnonzero(unexplained & ~_allowed(declared, self.table))
+            unexplained[rows] = False
+            if len(rows):
+                yield declared, rows
+
+    def problem(self, declared: Input, row: int) -> str:
+        """Why a row that `faults` gave is not a valid record, in the evaluator's words."""
+        try:
+            valid_value(declared, self.table.cell(declared.name, row))
+        except InvalidRecord as error:
+            return str(error)
+        raise AssertionError(f"the evaluator allows {declared.name} in row {row}")
+
+
+class Decider:
+    """Rules made ready for many tables, each of which has a column for every input."""
+
+    def __init__(self, rules: RuleSet) -> None:
+        self.rules = rules
+        self._matchers = {decision.name: Matcher(decision) for decision in rules.decisions}
+
+    def decide(self, table: Table) -> Decided:
+        valid = np.ones(table.length, bool)
+        for declared in self.rules.inputs:
+            valid &= _allowed(declared, table)
+        columns, fired = dict(table.columns), {}
+        for decision in self.rules.in_order:
+            tested = {name: columns[name] for name in decision.tested}
+            positions = fired[decision.name] = self._matchers[decision.name].positions(tested, table.length)
+            positions[~valid] = -1
+            if all(decision is not final for final in self.rules.final_decisions):
+                columns[decision.name] = _outcomes(decision, positions)
+        return Decided(self.rules, table, valid, fired)
+
+
+def decide(rules: RuleSet, table: Table) -> Decided:
+    return Decider(rules).decide(table)
+
+
+def first_match(decision: Decision, table: Table) -> NDArray[np.int32]:
+    """The position of the rule that fires on each row, or -1, with no regard to validity."""
+    return Matcher(decision).positions({name: table.columns[name] for name in decision.tested}, table.length)
+
+
+def inputs_to_read(rules: RuleSet) -> Sequence[Input]:
+    """The inputs as `Rows.table` should be told them: open text lists the spellings that the rules name."""
+    named: dict[str, dict[Value, None]] = {
+        declared.name: {} for declared in rules.inputs if declared.kind == "text" and declared.choices is None
+    }
+    for decision in rules.decisions if named else ():
+        for rule in decision.rules:
+            for test in each_test(rule.condition):
+                if test.name in named:
+                    named[test.name].update(dict.fromkeys(values_in(test)))
+    return [replace(each, choices=tuple(named[each.name])) if each.name in named else each for each in rules.inputs]
+
+
+def _allowed(declared: Input, table: Table) -> Mask:
+    column = table.columns[declared.name]
+    allowed = present(column) if declared.choices is None else passes(Member(declared.name, declared.choices), column)
+    if isinstance(column, NumberColumn):
+        if declared.kind == "integer":
+            allowed &= np.isfinite(column.values) & (column.values == np.floor(column.values))
+        if declared.low is not None:
+            allowed &= column.values >= stored(declared.low)
+        if declared.high is not None:
+            allowed &= column.values <= stored(declared.high)
+    if declared.optional:
+        allowed |= ~present(column)
+    if declared.name in table.strays:
+        allowed &= table.strays[declared.name].codes < 0
+    return allowed
+
+
+def _outcomes(decision: Decision, fired: NDArray[np.int32]) -> Column:
+    outcomes, kind = [rule.outcome for rule in decision.all_rules], decision.kind
+    if kind == "text":
+        labels = sorted({str(outcome) for outcome in outcomes})
+        code_of: dict[Value, int] = {label: code for code, label in enumerate(labels)}
+        codes = np.array([*(code_of[outcome] for outcome in outcomes), -1], np.int32)
+        return TextColumn(decision.name, codes[fired], tuple(labels))
+    values = np.array([*map(stored, outcomes), np.nan])
+    return NumberColumn(decision.name, values[fired], "number" if kind == "integer" else kind)

@@ -1,0 +1,120 @@
+"""The type of a column that nobody declared. The answer does not depend on the order of the rows."""
+
+import numpy as np
+import pyarrow as pa
+
+from rulegen.errors import RulegenError
+from rulegen.notices import note
+from rulegen.rules.records import as_kind
+from rulegen.rules.spelling import visible
+from rulegen.rules.values import KIND_NAMES, Kind
+from rulegen.tables import dates, numbers
+from rulegen.tables.cells import cell_text, matches
+from rulegen.tables.columns import RawColumn, StoredKind
+from rulegen.tables.masks import Mask
+
+_KINDS: tuple[StoredKind, ...] = ("number", "date", "boolean")
+# With more words than this share, a column of numbers is a column of labels, some of which are numbers.
+_STRAY_SHARE = 0.2
+_FEW_VALUES = 6
+
+
+def inferred_kind(column: RawColumn) -> Kind:
+    if column.own_kind:
+        return column.own_kind
+    return _kind_of_spellings(column) if column.tidy else _kind_of_values(column)
+
+
+def _kind_of_values(column: RawColumn) -> Kind:
+    filled = ~column.blank(np.ones(len(column.cells), bool))
+    if not filled[len(column.texts) :].any():
+        # JSON has no dates, and the evaluator takes this one spelling for them.
+        texts = column.texts.filter(filled[: len(column.texts)])
+        return "date" if len(texts) and dates.all_iso(texts) else "text"
+    fitting = {kind: _fitting(column, kind, np.zeros(len(column.texts), bool)) for kind in _KINDS}
+    kind = max(fitting, key=lambda kind: column.cells.counts[fitting[kind]].sum())
+    if not fitting[kind].any():
+        filled[: len(column.texts)] = False
+        raise column.refusal(
+            filled, f"is not text, a number, a date or a boolean; use --ignore, or {_as(column, 'text')}"
+        )
+    if (strays := filled & ~fitting[kind]).any():
+        raise stray_error(column, kind, strays)
+    return kind
+
+
+def _kind_of_spellings(column: RawColumn) -> Kind:
+    texts = column.texts
+    if not column.others and column.plain_numbers is not None:
+        return "number" if np.isfinite(column.plain_numbers).any() and not numbers.are_codes(texts) else "text"
+    for kind in _KINDS:
+        fits = _fitting(column, kind, _spelled_as(kind, texts))
+        if not fits.any() or (kind == "number" and numbers.are_codes(texts)):
+            continue
+        strays = ~fits & ~column.blank(~fits)
+        if not strays.any():
+            _check_spellings(column, kind, fits[: len(texts)])
+            return kind
+        if kind != "boolean":
+            _check_strays(column, kind, fits, strays)
+    return "text"
+
+
+def _spelled_as(kind: StoredKind, texts: pa.Array) -> Mask:
+    if kind == "boolean":
+        # Other spellings, such as `yes` and `no`, stay the labels that they are.
+        return matches(texts, "true|false")
+    return numbers.are_numbers(texts) if kind == "number" else dates.are_dates(texts)
+
+
+def _fitting(column: RawColumn, kind: StoredKind, texts: Mask) -> Mask:
+    return np.append(texts, [cell is not None and as_kind(kind, cell) is not None for cell in column.others]).astype(
+        bool
+    )
+
+
+def _check_strays(column: RawColumn, kind: StoredKind, fits: Mask, strays: Mask) -> None:
+    """Refuse numbers or dates with a few words among them, rather than learn from each number as a label."""
+    counts = column.cells.counts
+    share = counts[strays].sum() / counts[fits | strays].sum()
+    if share > 0.5:
+        return
+    words = {cell_text(column.cells[code]) for code in np.flatnonzero(strays).tolist()}
+    values = len(column.texts.filter(fits[: len(column.texts)]).unique()) + len(set(column.others))
+    # Such as 0, 1, 2, 3+ or 1, 2, 3, U.
+    grades = values <= _FEW_VALUES and all(len(word) == 1 or any(map(str.isdigit, word)) for word in words)
+    if not grades and (share <= _STRAY_SHARE or values > _FEW_VALUES * len(words)):
+        raise stray_error(column, kind, strays)
+    note(column.about(strays, f"is not {KIND_NAMES[kind]}, so the column is text; {_as(column, kind)} overrides this"))
+
+
+def _check_spellings(column: RawColumn, kind: StoredKind, fits: Mask) -> None:
+    texts = column.texts.filter(fits)
+    if kind == "date" and dates.have_short_years(texts):
+        last = dates.latest_short_year(column.name).year
+        note(f"`{visible(column.name)}`: two-digit years are read as {last - 99} to {last}")
+    if kind == "number":
+        units = numbers.units(texts)
+        # A bare number may be of any one currency, but beside percentages it could be 15% or 1500%.
+        signs = set(units.unique().to_pylist()) - {""}
+        odd = np.zeros(len(fits), bool)
+        if len(signs) > 1:
+            odd[fits] = np.array(units) == max(signs)
+        elif signs == {"%"}:
+            odd[fits] = ~matches(texts, r".*%|-?0[.,]?\d*|1")
+        if odd.any():
+            advice = f"{_as(column, 'number')} reads the figures as they stand"
+            raise column.refusal(odd, f"is not in the same unit as the rest of its column ({min(signs)}); {advice}")
+
+
+def stray_error(column: RawColumn, kind: Kind, strays: Mask) -> RulegenError:
+    return column.refusal(
+        strays,
+        f"is not {KIND_NAMES[kind]}, as most of its column is; mend it, name it with --missing, "
+        f"take all such cells as missing with {_as(column, kind)}, or keep them with {_as(column, 'text')}",
+    )
+
+
+def _as(column: RawColumn, kind: str) -> str:
+    setting = f"{visible(column.name)}={kind}"
+    return f"--type {setting}" if column.name.isidentifier() else f'--type "{setting}"'

@@ -1,0 +1,195 @@
+"""Rows that this process reads itself: a file or a frame."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from rulegen.errors import RulegenError
+from rulegen.notices import counted, progress
+from rulegen.rules.model import Input, RuleSet
+from rulegen.saving import PathLike
+from rulegen.tables.cells import distinct_cells, trimmed
+from rulegen.tables.columns import RawColumn, Reading
+from rulegen.tables.conventions import Conventions
+from rulegen.tables.deciding import Decided, Decider, inputs_to_read
+from rulegen.tables.headers import Header
+from rulegen.tables.inference import inferred_kind, stray_error
+from rulegen.tables.masks import Mask
+from rulegen.tables.options import ReadOptions
+from rulegen.tables.repairs import Repairs
+from rulegen.tables.rows import Group
+from rulegen.tables.source import Source
+from rulegen.tables.table import Column, NumberColumn, Strays, Table, TextColumn
+from rulegen.tables.tallying import Tally
+from rulegen.tables.writing import CsvStyle, joined, write_batches
+
+
+class Added(NamedTuple):
+    """Columns to put after a batch's own, with a cell for each of its rows; and the rows to keep, if not all."""
+
+    columns: Mapping[str, pa.Array]
+    keep: Mask | None = None
+
+
+class Batch:
+    """Some rows of a source, whose columns are typed as they are asked for."""
+
+    def __init__(self, rows: "LocalRows", reading: Reading, cells: pa.Table, positions: Sequence[int], above: int):
+        self.cells, self.rows_above = cells, above
+        self._rows, self._reading = rows, reading
+        self._places = {position: place for place, position in enumerate(positions)}
+        self._read: dict[Input, tuple[Column, Strays | None]] = {}
+
+    def raw(self, name: str) -> RawColumn:
+        (position,) = self._rows.header.positions([name])
+        array = self.cells.column(self._places[position])
+        return RawColumn(self._reading, name, position, array, position in self._rows.types, self.rows_above)
+
+    def table(self, declared: Sequence[Input]) -> Table:
+        for each in declared:
+            if each not in self._read:
+                self._read[each] = self.raw(each.name).read(each)
+        return _table(self._rows.name, {each.name: self._read[each] for each in declared}, len(self.cells))
+
+
+class LocalRows:
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self._source, self._options = source, options
+        self._conventions = Conventions(source)
+        self.header = Header(source.name, source.header, source.typed_by_hand)
+        self.types = dict(zip(self.header.positions(list(options.type)), options.kinds, strict=True))
+
+    @property
+    def name(self) -> str:
+        return self._source.name
+
+    def column_names(self) -> list[str]:
+        return list(dict.fromkeys(self.header.names[position] for position in self._in_use))
+
+    def table(self, names: Sequence[str] | None = None, declared: Sequence[Input] = ()) -> Table:
+        names = self.column_names() if names is None else names
+        positions = sorted(set(self.header.positions(names)))
+        reading, declared_as = self._reading(), {each.name: each for each in declared}
+        batch = Batch(self, reading, self._source.whole(positions), positions, 0)
+        columns = {name: self._whole_column(batch.raw(name), declared_as.get(name)) for name in names}
+        reading.repairs.tell()
+        return _table(self.name, columns, len(batch.cells))
+
+    def tally(
+        self, rule_sets: Sequence[RuleSet], by: Sequence[Input] = (), totals: Sequence[str] = (), examples: int = 0
+    ) -> list[Group]:
+        tally, reading = Tally(by, examples), self._reading()
+        summed = [Input(name, "number") for name in totals]
+        for batch, decided in self._decided(reading, rule_sets, [each.name for each in (*by, *summed)]):
+            columns = batch.table(summed).columns
+            numbers = [column.values for name in totals if isinstance(column := columns[name], NumberColumn)]
+            tally.add(decided, batch.table(by), numbers)
+        if self._source.typed_by_hand:
+            tally.merge_spellings(self._options.keep_case, reading.repairs)
+        reading.repairs.tell()
+        return tally.groups
+
+    def decided(self, rules: RuleSet) -> Iterator[Decided]:
+        """The rules applied to each batch of rows in turn."""
+        reading = self._reading()
+        for _, (decided,) in self._decided(reading, [rules], []):
+            yield decided
+        reading.repairs.tell()
+
+    def record(self, row: int, rules: RuleSet) -> dict[str, object]:
+        """The rules' inputs in a row, counted from 1 below the header. A cell of the wrong type comes as it is."""
+        inputs, reading, rows = inputs_to_read(rules), self._reading(), 0
+        positions = self.header.positions([each.name for each in inputs])
+        for cells, _ in self._source.batches(positions):
+            if rows < row <= rows + len(cells):
+                table = Batch(self, reading, cells.slice(row - rows - 1, 1), positions, row - 1).table(inputs)
+                reading.repairs.tell()
+                return {each.name: table.cell(each.name, 0) for each in inputs}
+            rows += len(cells)
+        raise RulegenError(f"{self.name} has no row {row}: it has {counted(rows, 'row')}, counted from 1")
+
+    def write(
+        self, output: PathLike | None, rule_sets: Sequence[RuleSet], add: Callable[[Sequence[Decided]], Added]
+    ) -> int:
+        """Copy the rows, and what `add` makes of each batch, to a file or standard output. Returns their number."""
+        reading, own = self._reading(), self._in_use
+
+        def extended() -> Iterator[pa.RecordBatch]:
+            for batch, decided in self._decided(reading, rule_sets, None):
+                columns, keep = add(decided)
+                table = joined(batch.cells.rename_columns([self._source.header[each] for each in own]), columns)
+                yield from (table if keep is None else table.filter(keep)).to_batches() or [_no_rows(table.schema)]
+
+        style = CsvStyle(self._source.separator, self._source.byte_order_mark, self._decimal_mark)
+        written = write_batches(output, extended(), len(own), style)
+        reading.repairs.tell()
+        return written
+
+    def _reading(self) -> Reading:
+        return Reading(self._source, self._options, self._conventions, Repairs())
+
+    def _decided(
+        self, reading: Reading, rule_sets: Sequence[RuleSet], others: Sequence[str] | None
+    ) -> Iterator[tuple[Batch, list[Decided]]]:
+        """Batches that hold the rules' inputs and these other columns, or all of them."""
+        inputs = [inputs_to_read(rules) for rules in rule_sets]
+        names = [*([each.name for each in declared] for declared in inputs), others or []]
+        needed = sorted(set(chain.from_iterable(map(self.header.positions, names))))
+        positions = sorted({*needed, *self._in_use}) if others is None else needed
+        deciders, rows, task = [Decider(rules) for rules in rule_sets], 0, f"Deciding {self.name}"
+        for cells, share in self._source.batches(positions):
+            batch = Batch(self, reading, cells, positions, rows)
+            yield batch, [each.decide(batch.table(declared)) for each, declared in zip(deciders, inputs, strict=True)]
+            rows += len(cells)
+            progress(task, min(share, 0.99))
+        progress(task, 1)
+
+    def _whole_column(self, raw: RawColumn, declared: Input | None) -> tuple[Column, Strays | None]:
+        kind = declared.kind if declared else self.types.get(raw.position) or inferred_kind(raw)
+        column, strays = raw.read(declared or Input(raw.name, kind))
+        if strays and not declared:
+            stray = np.zeros(len(raw.cells), bool)
+            stray[raw.cells.codes[strays.codes >= 0]] = True
+            raise stray_error(raw, kind, stray)
+        if isinstance(column, TextColumn):
+            column = raw.merge_spellings(column, declared and declared.choices)
+        return column, strays
+
+    @cached_property
+    def _in_use(self) -> list[int]:
+        """The columns that have a name or a value."""
+        empty = list(self.header.unnamed) if self._source.typed_by_hand else []
+        for cells, _ in self._source.batches(empty) if empty else ():
+            used = {
+                position
+                for position, column in zip(self.header.unnamed, cells.columns, strict=True)
+                if _has_values(column)
+            }
+            empty = [position for position in empty if position not in used]
+            if not empty:
+                break
+        return sorted(set(range(len(self.header.names))) - set(empty))
+
+    def _decimal_mark(self) -> str:
+        if self._options.decimal or self._source.separator in (None, ","):
+            return self._options.decimal or "."
+        marks = self._conventions.decimal_marks()
+        return "," if marks == {","} else "."
+
+
+def _table(name: str, read: Mapping[str, tuple[Column, Strays | None]], length: int) -> Table:
+    columns = {name: column for name, (column, _) in read.items()}
+    return Table(name, columns, length, strays={name: strays for name, (_, strays) in read.items() if strays})
+
+
+def _has_values(column: pa.ChunkedArray) -> bool:
+    cells = distinct_cells(column)
+    return bool(cells.others) or any(trimmed(cells.texts).unique().to_pylist())
+
+
+def _no_rows(schema: pa.Schema) -> pa.RecordBatch:
+    return pa.record_batch([pa.nulls(0, field.type) for field in schema], schema=schema)

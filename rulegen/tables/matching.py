@@ -1,0 +1,125 @@
+"""The first rule that matches each row, found for 64 rows at a time.
+
+A set of rows is an array of bits. Each distinct test is worked out once, and a rule reuses the opening tests that it
+shares with the rule above, so a path of a tree costs a few passes over the bits however deep it is.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.rules.conditions import And, Compare, Condition, Member, Missing, Not, Or, Test, without_not
+from rulegen.rules.model import Decision
+from rulegen.tables.masks import passes
+from rulegen.tables.table import Column, TextColumn
+
+Bits = NDArray[np.uint8]
+
+_ROWS_AT_ONCE = 1 << 18
+_BYTES_OF_BITS = 1 << 27
+# Up to this length, joining the bits of a list's values beats looking each row up in the list.
+_SHORT_LIST = 40
+
+
+class _Joined(NamedTuple):
+    join: np.ufunc
+    steps: tuple[int, ...]
+
+
+class _Without(NamedTuple):
+    whole: int
+    part: int
+
+
+class Matcher:
+    """A decision's rules as numbered steps, each of which yields a set of rows from earlier steps."""
+
+    def __init__(self, decision: Decision) -> None:
+        self._steps: list[Test | _Joined | _Without] = []
+        self._numbers: dict[object, int] = {}
+        # For each rule: how many opening steps it shares with the rule above, and its other steps.
+        self._rules: list[tuple[int, list[int]]] = []
+        self._otherwise = decision.otherwise is not None
+        above: list[int] = []
+        for rule in decision.rules:
+            parts = rule.condition.parts if isinstance(rule.condition, And) else (rule.condition,)
+            steps = [self._number(part) for part in parts]
+            shared = 0
+            while shared < min(len(steps), len(above)) and steps[shared] == above[shared]:
+                shared += 1
+            self._rules.append((shared, steps[shared:]))
+            above = steps
+
+    def positions(self, columns: Mapping[str, Column], length: int) -> NDArray[np.int32]:
+        """The position of the rule that fires on each row, or -1."""
+        fired = np.empty(length, np.int32)
+        at_once = max(1024, min(_ROWS_AT_ONCE, 8 * _BYTES_OF_BITS // max(1, len(self._steps))))
+        for start in range(0, length, at_once):
+            rows = slice(start, min(length, start + at_once))
+            sliced = {name: _sliced(column, rows) for name, column in columns.items()}
+            fired[rows] = self._rules_passed(self._sets(sliced, rows.stop - start), rows.stop - start)
+        if not self._otherwise:
+            fired[fired == len(self._rules)] = -1
+        return fired
+
+    def _number(self, condition: Condition) -> int:
+        if (number := self._numbers.get(condition)) is None:
+            if isinstance(condition, Not):
+                return self._number(without_not(condition))
+            self._steps.append(self._step(condition))
+            number = self._numbers[condition] = len(self._steps) - 1
+        return number
+
+    def _step(self, condition: Test | And | Or) -> Test | _Joined | _Without:
+        if isinstance(condition, And | Or):
+            join = np.bitwise_and if isinstance(condition, And) else np.bitwise_or
+            return _Joined(join, tuple(map(self._number, condition.parts)))
+        if isinstance(condition, Member) and condition.negated:
+            there = self._number(Missing(condition.name, negated=True))
+            return _Without(there, self._number(replace(condition, negated=False)))
+        if isinstance(condition, Member) and len(condition.values) <= _SHORT_LIST:
+            return self._step(Or(tuple(Compare(condition.name, "=", value) for value in condition.values)))
+        return condition
+
+    def _sets(self, columns: Mapping[str, Column], length: int) -> list[Bits]:
+        sets: list[Bits] = []
+        for step in self._steps:
+            if isinstance(step, _Joined):
+                bits = np.full((length + 7) // 8, 255 if step.join is np.bitwise_and else 0, np.uint8)
+                for number in step.steps:
+                    step.join(bits, sets[number], out=bits)
+            elif isinstance(step, _Without):
+                bits = sets[step.whole] & ~sets[step.part]
+            else:
+                bits = np.packbits(passes(step, columns[step.name]))
+            sets.append(bits)
+        return sets
+
+    def _rules_passed(self, sets: Sequence[Bits], length: int) -> NDArray[np.int32]:
+        """How many rules each row passes before one matches it."""
+        waiting = np.full((length + 7) // 8, 255, np.uint8)
+        # The counts in binary, one set of rows for each digit.
+        digits = [np.zeros_like(waiting) for _ in range(len(self._rules).bit_length())]
+        matching = [waiting.copy()]
+        for position, (shared, steps) in enumerate(self._rules):
+            del matching[shared + 1 :]
+            for step in steps:
+                matching.append(matching[-1] & sets[step])
+            waiting &= ~matching[-1]
+            # Every waiting row counts up from `position`, which flips the same digits for all of them.
+            for digit in digits[: (position ^ (position + 1)).bit_length()]:
+                digit ^= waiting
+        passed = np.zeros(length, np.int32)
+        for digit in reversed(digits):
+            passed <<= 1
+            passed |= np.unpackbits(digit, count=length)
+        return passed
+
+
+def _sliced(column: Column, rows: slice) -> Column:
+    if isinstance(column, TextColumn):
+        return replace(column, codes=column.codes[rows])
+    return replace(column, values=column.values[rows])

@@ -1,0 +1,62 @@
+"""A source of cells: a header, and batches of rows that can be read more than once."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+
+import pyarrow as pa
+
+from rulegen.errors import RulegenError
+from rulegen.notices import counted
+
+MOST_COLUMNS = 20_000
+_CELLS_IN_BATCH = 3_000_000
+
+
+class Source(ABC):
+    # People type these cells, so their spellings are tidied and their types worked out from the text.
+    typed_by_hand = False
+    # How the file was saved, so that a copy of it can be saved alike.
+    separator: str | None = None
+    byte_order_mark = False
+
+    def __init__(self, name: str, header: Sequence[str]) -> None:
+        if len(header) > MOST_COLUMNS:
+            raise RulegenError(f"{name} has {counted(len(header), 'column')}; the limit is {MOST_COLUMNS:,}")
+        self.name = name
+        self.header = list(header)
+
+    @abstractmethod
+    def batches(self, positions: Sequence[int]) -> Iterator[tuple[pa.Table, float]]:
+        """Those columns in at least one batch of bounded size, each with the share of the source read so far."""
+
+    def whole(self, positions: Sequence[int]) -> pa.Table:
+        return pa.concat_tables([batch for batch, _ in self.batches(positions)], promote_options="permissive")
+
+
+class ArrowSource(Source):
+    def __init__(self, name: str, table: pa.Table, typed_by_hand: bool = False) -> None:
+        super().__init__(name, table.column_names)
+        self.typed_by_hand = typed_by_hand
+        self._table = table
+
+    def batches(self, positions: Sequence[int]) -> Iterator[tuple[pa.Table, float]]:
+        return slices(self.whole(positions))
+
+    def whole(self, positions: Sequence[int]) -> pa.Table:
+        return self._table.select(positions)
+
+
+def rows_in_batch(width: int) -> int:
+    return max(1000, _CELLS_IN_BATCH // max(8, width))
+
+
+def slices(table: pa.Table) -> Iterator[tuple[pa.Table, float]]:
+    # The cells are in memory already, and longer batches spread the cost of starting each.
+    step = 4 * rows_in_batch(table.num_columns)
+    for start in range(0, max(1, len(table)), step):
+        yield table.slice(start, min(step, len(table) - start)), min(1, (start + step) / max(1, len(table)))
+
+
+def table_of(columns: Iterable[pa.Array], names: Sequence[str], length: int) -> pa.Table:
+    """A table that knows its length even if it has no columns."""
+    return pa.table([*columns, pa.nulls(length)], [*names, ""]).select(range(len(names)))

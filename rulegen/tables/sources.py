@@ -1,0 +1,110 @@
+"""From a path, standard input, a frame or an Arrow table to rows."""
+
+import os
+import shutil
+import sys
+import tempfile
+import weakref
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from rulegen.errors import RulegenError, nearest
+from rulegen.rules.model import Input
+from rulegen.tables.cells import is_text
+from rulegen.tables.local import LocalRows
+from rulegen.tables.options import ReadOptions
+from rulegen.tables.source import ArrowSource, Source
+from rulegen.tables.table import Table
+
+_FRAME_NAME = "data frame"
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def open_rows(data: object, options: ReadOptions | None = None) -> LocalRows:
+    options = options or ReadOptions()
+    return LocalRows(_path_source(data, options) if isinstance(data, str | os.PathLike) else _in_memory(data), options)
+
+
+def table_from_arrow(
+    name: str,
+    fetched: pa.Table,
+    declared: Sequence[Input] = (),
+    options: ReadOptions | None = None,
+    copies: str | None = None,
+    typed_by_hand: bool = False,
+) -> Table:
+    """Rows fetched from an engine. `copies` names a column that says how many rows of the source each stands for.
+
+    With `typed_by_hand` the cells are tidied and typed as those of a CSV file are.
+    """
+    options, counts = options or ReadOptions(), None
+    if copies is not None:
+        counts, fetched = np.array(fetched[copies].cast(pa.float64()), np.float64), fetched.drop_columns(copies)
+    options = replace(options, type={name: kind for name, kind in options.type.items() if name in fetched.schema.names})
+    if not typed_by_hand:
+        # An engine would compare text as text, however much it looks like a date.
+        texts = [
+            Input(each.name, "text") for each in fetched.schema if is_text(each.type) and each.name not in options.type
+        ]
+        declared = [*texts, *declared]
+    return replace(LocalRows(ArrowSource(name, fetched, typed_by_hand), options).table(None, declared), copies=counts)
+
+
+def _in_memory(data: object) -> Source:
+    if (pandas := sys.modules.get("pandas")) and isinstance(data, pandas.DataFrame):
+        from rulegen.tables.frames import FrameSource
+
+        return FrameSource(_FRAME_NAME, data)
+    if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
+        return ArrowSource(_FRAME_NAME, pa.table(data))
+    raise RulegenError(
+        f"cannot read rows from a {type(data).__name__}; give a path, or a pandas, Polars or Arrow table"
+    )
+
+
+def _path_source(given: str | os.PathLike[str], options: ReadOptions) -> Source:
+    path, piped = Path(given), str(given) == "-"
+    if not piped and path.is_file():
+        return _file_source(path.name, path, options)
+    if not piped and path.is_dir():
+        raise RulegenError(f"cannot read {given}: it is a folder")
+    if not piped and not path.exists():
+        meant = nearest(path.name, [each.name for each in path.parent.glob("*")])
+        raise RulegenError(
+            f"cannot read {given}: there is no such file" + (f"; did you mean `{meant}`?" if meant else "")
+        )
+    # A pipe can be read only once, so it is copied.
+    folder = tempfile.TemporaryDirectory(prefix="rulegen-", ignore_cleanup_errors=True)
+    copy = Path(folder.name, "piped")
+    with nullcontext(sys.stdin.buffer) if piped else path.open("rb") as pipe, copy.open("wb") as file:
+        shutil.copyfileobj(pipe, file)
+    source = _file_source("standard input" if piped else path.name, copy, options)
+    weakref.finalize(source, folder.cleanup)
+    return source
+
+
+def _file_source(name: str, path: Path, options: ReadOptions) -> Source:
+    """A file is known by how it starts, since a pipe has no name and an export often has the wrong one."""
+    with path.open("rb") as file:
+        start = file.read(5)
+    if start.startswith(_WORKBOOK_STARTS):
+        from rulegen.tables.workbooks import workbook_source
+
+        return workbook_source(name, path, options.sheet)
+    if options.sheet is not None:
+        raise RulegenError(f"{name} is not a workbook, so it has no sheets; leave out --sheet")
+    if start == b"PAR1\x15" or path.suffix.lower() == ".parquet":
+        from rulegen.tables.frames import ParquetSource
+
+        return ParquetSource(name, path)
+    from rulegen.tables.delimited import DelimitedSource
+    from rulegen.tables.json_lines import JsonSource, is_json
+    from rulegen.tables.text_files import TextFile
+
+    text = TextFile(name, path, options.encoding)
+    return JsonSource(text) if is_json(text) else DelimitedSource(text, options.separator)

@@ -1,0 +1,115 @@
+"""Rows counted by the rules that they fire, a batch at a time."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulegen.rules.model import Input
+from rulegen.rules.values import Value
+from rulegen.tables.cells import cell_text
+from rulegen.tables.deciding import Decided
+from rulegen.tables.repairs import Repairs
+from rulegen.tables.rows import Fired, Group
+from rulegen.tables.spellings import merged
+from rulegen.tables.table import Table, TextColumn
+
+
+class Tally:
+    def __init__(self, by: Sequence[Input], examples: int) -> None:
+        self._by, self._examples = by, examples
+        self._groups: dict[object, Group] = {}
+
+    def add(self, decided: Sequence[Decided], by: Table, totals: Sequence[NDArray[np.float64]]) -> None:
+        codes = grouped(list(self._keys(decided, by)), by.length)
+        sizes = np.bincount(codes)
+        order, starts = np.argsort(codes, kind="stable"), np.cumsum(sizes) - sizes
+        complete = ~np.isnan(totals).any(axis=0)
+        sums = [np.bincount(codes, np.where(complete, total, 0)).tolist() for total in totals]
+        for code, (start, size) in enumerate(zip(starts.tolist(), sizes.tolist(), strict=True)):
+            row = int(order[start])
+            fired = tuple(_fired(each, row) for each in decided)
+            values = tuple(_value(by, declared.name, row) for declared in self._by)
+            wanted = self._examples and self._examples - len(self._groups.get(_key(fired, values), _EMPTY).examples)
+            examples = tuple(_example(decided, each) for each in order[start : start + min(size, wanted)].tolist())
+            self._join(Group(fired, values, size, tuple(each[code] for each in sums), examples))
+
+    def merge_spellings(self, keep_case: bool, repairs: Repairs) -> None:
+        """Which spelling is commonest is known only once every batch is in."""
+        for place, declared in enumerate(self._by):
+            counts: Counter[str] = Counter()
+            for group in self._groups.values():
+                if isinstance(text := group.values[place], str):
+                    counts[text] += group.rows
+            if not (merges := merged(counts, keep_case, declared.choices or ())):
+                continue
+            for given, meant in merges.items():
+                repairs.add("mended", declared.name, given, meant, counts[given])
+            groups, self._groups = self.groups, {}
+            for group in groups:
+                values = list(group.values)
+                if isinstance(text := values[place], str):
+                    values[place] = merges.get(text, text)
+                self._join(replace(group, values=tuple(values)))
+
+    @property
+    def groups(self) -> list[Group]:
+        return list(self._groups.values())
+
+    def _keys(self, decided: Sequence[Decided], by: Table) -> Iterator[NDArray[np.integer]]:
+        for each in decided:
+            yield each.valid.view(np.int8)
+            yield from each.fired.values()
+        for declared in self._by:
+            yield from cell_codes(by, declared.name)
+
+    def _join(self, group: Group) -> None:
+        key = _key(group.fired, group.values)
+        if (known := self._groups.get(key)) is not None:
+            totals = tuple(map(sum, zip(known.totals, group.totals, strict=True)))
+            examples = (*known.examples, *group.examples)[: self._examples]
+            group = Group(group.fired, group.values, known.rows + group.rows, totals, examples)
+        self._groups[key] = group
+
+
+def grouped(keys: Sequence[NDArray[np.integer]], length: int) -> NDArray[np.intp]:
+    """Each row's group, numbered from 0 with no gaps. Each key is a code from -1 up."""
+    codes, size = np.zeros(length, np.intp), 1
+    for key in keys:
+        span = int(key.max(initial=0)) + 2
+        codes, size = codes * span + key + 1, size * span
+        if size > 4 * length:
+            distinct, codes = np.unique(codes, return_inverse=True)
+            size = len(distinct)
+    return (np.cumsum(np.bincount(codes, minlength=size) > 0) - 1)[codes]
+
+
+def cell_codes(table: Table, name: str) -> list[NDArray[np.integer]]:
+    """Keys on which two rows agree only if their cells in this column do."""
+    column = table.columns[name]
+    codes = column.codes if isinstance(column, TextColumn) else np.unique(column.values, return_inverse=True)[1]
+    return [codes, table.strays[name].codes] if name in table.strays else [codes]
+
+
+_EMPTY = Group((), (), 0)
+
+
+def _key(fired: Sequence[Fired | None], values: tuple[Value | None, ...]) -> object:
+    return tuple(None if each is None else tuple(each.values()) for each in fired), values
+
+
+def _fired(decided: Decided, row: int) -> Fired | None:
+    if not decided.valid[row]:
+        return None
+    return {name: None if fired[row] < 0 else int(fired[row]) for name, fired in decided.fired.items()}
+
+
+def _value(table: Table, name: str, row: int) -> Value | None:
+    value = table.columns[name].at(row)
+    return cell_text(table.cell(name, row)) or None if value is None else value
+
+
+def _example(decided: Sequence[Decided], row: int) -> Mapping[str, Value | None]:
+    return {declared.name: _value(each.table, declared.name, row) for each in decided for declared in each.rules.inputs}
