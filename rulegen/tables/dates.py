@@ -72,11 +72,11 @@ def read_dates(
     readings = np.array([_readings(text, latest) for text in days.dictionary.to_pylist()]).reshape(-1, 2)
     as_day_first, as_month_first = readings[np.asarray(days.indices)].T
     if day_first is not None:
-        return np.array(as_day_first if day_first else as_month_first)
+        return np.array(as_day_first if day_first else as_month_first, np.float64)
     unsure = np.abs(as_day_first - as_month_first) > 0
     if unsure.any() and not settle(unsure):
         as_day_first, as_month_first = as_month_first, as_day_first
-    return np.where(np.isnan(as_day_first), as_month_first, as_day_first)
+    return np.asarray(np.where(np.isnan(as_day_first), as_month_first, as_day_first), np.float64)
 
 
 @lru_cache(maxsize=1 << 17)

@@ -114,8 +114,8 @@ class DelimitedSource(Source):
                     else f"put a cell that holds {self.separator!r} in quotes"
                 )
                 raise RulegenError(
-                    f"{self.name}, line {line}: {counted(len(row), 'cell')}, but the header on line {self._header_line} "
-                    f"has {width}; {advice}, or the file may need another --separator"
+                    f"{self.name}, line {line}: {counted(len(row), 'cell')}, but the header "
+                    f"on line {self._header_line} has {width}; {advice}, or the file may need another --separator"
                 )
             yield row if len(row) >= width else row + [""] * (width - len(row)), share
 

@@ -62,7 +62,7 @@ def _arrow_column(series: "pd.Series[Any]") -> pa.Array:
         codes = series.cat.codes.to_numpy()
         return _arrow_column(pd.Series(series.cat.categories)).take(pa.array(codes, mask=codes < 0))
     if isinstance(series.dtype, pd.SparseDtype):
-        series = series.sparse.to_dense()
+        series = pd.Series(series.to_numpy())
     # Left to itself, Arrow would make 1.0 of a `True` among numbers, and bytes of text among bytes.
     if series.dtype != object or pd.api.types.infer_dtype(series) in _ONE_TYPE:
         with suppress(pa.ArrowException, OverflowError, TypeError):

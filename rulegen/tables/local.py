@@ -27,6 +27,8 @@ from rulegen.tables.table import Column, NumberColumn, Strays, Table, TextColumn
 from rulegen.tables.tallying import Tally
 from rulegen.tables.writing import CsvStyle, joined, write_batches
 
+_ROWS_WRITTEN_AT_ONCE = 200_000
+
 
 class Added(NamedTuple):
     """Columns to put after a batch's own, with a cell for each of its rows; and the rows to keep, if not all."""
@@ -122,7 +124,8 @@ class LocalRows:
             for batch, decided in self._decided(reading, rule_sets, None):
                 columns, keep = add(decided)
                 table = joined(batch.cells.rename_columns([self._source.header[each] for each in own]), columns)
-                yield from (table if keep is None else table.filter(keep)).to_batches() or [_no_rows(table.schema)]
+                kept = (table if keep is None else table.filter(keep)).combine_chunks()
+                yield from kept.to_batches(_ROWS_WRITTEN_AT_ONCE) or [_no_rows(table.schema)]
 
         style = CsvStyle(self._source.separator, self._source.byte_order_mark, self._decimal_mark)
         written = write_batches(output, extended(), len(own), style)
@@ -156,7 +159,7 @@ class LocalRows:
             stray[raw.cells.codes[strays.codes >= 0]] = True
             raise stray_error(raw, kind, stray)
         if isinstance(column, TextColumn):
-            column = raw.merge_spellings(column, declared and declared.choices)
+            column = raw.merge_spellings(column, declared.choices if declared else None)
         return column, strays
 
     @cached_property

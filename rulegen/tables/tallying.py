@@ -86,11 +86,13 @@ def grouped(keys: Sequence[NDArray[np.integer]], length: int) -> NDArray[np.intp
     return (np.cumsum(np.bincount(codes, minlength=size) > 0) - 1)[codes]
 
 
-def cell_codes(table: Table, name: str) -> list[NDArray[np.integer]]:
+def cell_codes(table: Table, name: str, rows: NDArray[np.intp] | slice = slice(None)) -> list[NDArray[np.integer]]:
     """Keys on which two rows agree only if their cells in this column do."""
-    column = table.columns[name]
-    codes = column.codes if isinstance(column, TextColumn) else np.unique(column.values, return_inverse=True)[1]
-    return [codes, table.strays[name].codes] if name in table.strays else [codes]
+    column, strays = table.columns[name], table.strays.get(name)
+    keys: list[NDArray[np.integer]] = [strays.codes[rows]] if strays else []
+    if isinstance(column, TextColumn):
+        return [*keys, column.codes[rows]]
+    return [*keys, np.unique(column.values[rows], return_inverse=True)[1]]
 
 
 _EMPTY = Group((), (), 0)

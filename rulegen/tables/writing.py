@@ -220,7 +220,7 @@ def _as_number(text: str) -> object:
     return text
 
 
-def _write_cell(sheet: Any, row: int, column: int, cell: object, formats: Mapping[type, object]) -> None:
+def _write_cell(sheet: Any, row: int, column: int, cell: object, formats: Mapping[type[date], object]) -> None:
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)
     elif (isinstance(cell, float) and math.isfinite(cell)) or (isinstance(cell, int) and abs(cell) < 10**15):

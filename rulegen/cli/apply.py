@@ -1,0 +1,33 @@
+"""`rulegen apply`."""
+
+from typing import Annotated, Any
+
+from typer import Exit, Option
+
+from rulegen.cli.options import Data, OutputFile, RulesFile, reads_data
+from rulegen.notices import note
+
+
+@reads_data
+def run(
+    rules: RulesFile,
+    data: Data,
+    reading: dict[str, Any],
+    output: OutputFile = None,
+    explain: Annotated[bool, Option("--explain", help="Also add each rule's reason and confidence.")] = False,
+    strict: Annotated[bool, Option("--strict", help="Exit 1 if any row is left undecided.")] = False,
+) -> None:
+    """Add each row's decision, rule and problem to a table.
+
+    The result is CSV, unless the name after -o ends in .tsv, .xlsx, .parquet or .jsonl.
+
+    \b
+    Example:
+      rulegen apply examples/insurance.rules examples/insurance.csv -o decided.xlsx
+    """
+    import rulegen
+
+    applied = rulegen.apply(rules, data, output=output or "-", explain=explain, **reading)
+    note(str(applied))
+    if strict and applied.undecided:
+        raise Exit(1)
