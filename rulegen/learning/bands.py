@@ -1,0 +1,74 @@
+"""Risk classes from claims and exposure: a tree on Poisson deviance, whose leaves are sorted into bands by rate."""
+
+import math
+
+import numpy as np
+
+from rulegen.learning import pruning
+from rulegen.learning.criteria import deviance
+from rulegen.learning.examples import Examples
+from rulegen.learning.features import Floats
+from rulegen.learning.growing import Growth, grow
+from rulegen.learning.options import LearnOptions
+from rulegen.learning.splitting import Splitter
+from rulegen.learning.tree import Node
+from rulegen.learning.trees import keep_within_limits, ordered_positions
+
+DEFAULT_BANDS = 4
+# A group is trusted when this many events would be expected in it, and it has this share of all exposure.
+_TRUSTED_EVENTS, _TRUSTED_SHARE = 30, 0.005
+PRICE = 1.0
+
+
+def learn_bands(examples: Examples, options: LearnOptions, keeps_candidates: bool = False) -> Node:
+    """A tree whose leaves' outcomes are bands, from 0 for the lowest rate."""
+    events, exposure = examples.totals
+    scatter = _dispersion(examples)
+    trusted = max(_TRUSTED_EVENTS * scatter / max(events, 1e-9), _TRUSTED_SHARE) * exposure
+    splitter = Splitter("deviance", min_rows=options.min_rows or 0, min_exposure=trusted)
+    order = ordered_positions(examples, options)
+    root = grow(examples, Growth(splitter, options.max_depth, order=order, keeps_candidates=keeps_candidates))
+
+    def as_split(node: Node) -> float:
+        # About what the best of so many tries gains by chance alone.
+        feature = examples.features[node.position]
+        values = max(feature.missing_code - 1, 1)
+        choice = math.log(min(values, 20)) if feature.ordered else (values - 1) / 3
+        return PRICE * 2 * (1 + math.log(len(examples.features)) + choice) * scatter * feature.dearness
+
+    pruning.prune(root, _deviance, as_split)
+    keep_within_limits(root, examples, options, _deviance)
+    leaves = sorted((leaf for _, leaf in root.leaves()), key=lambda leaf: leaf.tally[0] / leaf.tally[1])
+    tallies = np.array([leaf.tally for leaf in leaves]).T
+    for leaf, band in zip(leaves, _bands(tallies, options.bands or DEFAULT_BANDS), strict=True):
+        leaf.outcome = band
+    pruning.merge_alike(root)
+    return root
+
+
+def _deviance(node: Node) -> float:
+    return float(deviance(node.tally))
+
+
+def _dispersion(examples: Examples) -> float:
+    """How many times the Poisson variance the events have; far above 1 when they are amounts of money."""
+    assert examples.events is not None
+    events, exposure = examples.totals
+    residuals = examples.events - examples.weights * (events / exposure)
+    return float(residuals**2 @ examples.copies / events) if events else 1.0
+
+
+def _bands(tallies: Floats, most: int) -> list[int]:
+    """The band of each group, given in order of rate, that loses the least deviance."""
+    count = tallies.shape[1]
+    running = np.pad(tallies.cumsum(axis=1), ((0, 0), (1, 0)))
+    spans = deviance(running[:, None, :] - running[:, :, None])
+    spans[np.tril_indices(count + 1)] = np.inf
+    least, starts = spans[0], []
+    for _ in range(min(most, count) - 1):
+        starts.append((least[:, None] + spans).argmin(axis=0))
+        least = (least[:, None] + spans).min(axis=0)
+    edges = [count]
+    for start in reversed(starts):
+        edges.append(int(start[edges[-1]]))
+    return [sum(edge <= group for edge in edges) for group in range(count)]

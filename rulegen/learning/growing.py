@@ -1,0 +1,123 @@
+"""The one tree grower. It splits a whole level at a time, so that NumPy works on long arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from rulegen.learning.examples import Examples, sums
+from rulegen.learning.features import Codes, Floats
+from rulegen.learning.limits import Limit
+from rulegen.learning.splitting import Scan, Splitter
+from rulegen.learning.tree import Candidate, Node
+from rulegen.notices import progress
+
+# Rows times features (times classes, where those are many) that one scan may hold.
+_SCAN_SIZE = 500_000
+
+
+@dataclass(frozen=True)
+class Growth:
+    splitter: Splitter = field(default_factory=Splitter)
+    max_depth: int | None = None
+    # Split on while rows differ, even where no single test gains anything.
+    through_zero: bool = False
+    # Features to ask first, by position.
+    order: Sequence[int] = ()
+    # A node whose errors weigh no more than this is a leaf.
+    tolerance: float = 0
+    keeps_candidates: bool = False
+    reports_progress: bool = False
+
+
+class _Bud(NamedTuple):
+    node: Node
+    rows: Codes
+    # The place in `Growth.order` of the feature last asked.
+    stage: int
+
+
+def grow(examples: Examples, growth: Growth) -> Node:
+    root = Node(examples.totals, examples.rows, int(examples.totals.argmax()))
+    buds, depth = [_Bud(root, np.arange(len(examples)), -1)], 0
+    while examples.features and depth != growth.max_depth:
+        buds = [bud for bud in buds if _may_split(bud.node, examples, growth)]
+        if not buds:
+            break
+        if growth.reports_progress:
+            progress("Growing the tree", 1 - sum(len(bud.rows) for bud in buds) / len(examples))
+        buds, depth = _split_level(buds, examples, growth), depth + 1
+    return root
+
+
+def _may_split(node: Node, examples: Examples, growth: Growth) -> bool:
+    if node.rows < max(2 * growth.splitter.min_rows, 1e-9):
+        return False
+    return node.tally[0] > 0 if examples.events is not None else node.errors > growth.tolerance + 1e-12
+
+
+def _split_level(buds: list[_Bud], examples: Examples, growth: Growth) -> list[_Bud]:
+    rows, nodes = _joined([bud.rows for bud in buds])
+    count = len(examples.features)
+    step = max(_SCAN_SIZE // (len(rows) * (1 + examples.classes // 16)), 1)
+    scans = [
+        Scan(examples, rows, nodes, range(first, min(first + step, count)), growth.splitter)
+        for first in range(0, count, step)
+    ]
+    gains = np.hstack([scan.gains for scan in scans])
+    merits = _merits(gains, np.hstack([scan.spreads for scan in scans]), examples, growth)
+
+    def limits(index: int, position: int) -> list[Limit]:
+        return scans[position // step].limits(index, position % step)
+
+    sprouts: list[tuple[Node, Limit, Codes, int]] = []
+    for index, (node, here, stage) in enumerate(buds):
+        if growth.keeps_candidates:
+            usable = np.flatnonzero(gains[index] > -np.inf).tolist()
+            node.candidates = [Candidate(each, limits(index, each)[0], gains[index, each]) for each in usable]
+        position, stage = _choose(merits[index], gains[index], stage, growth)
+        if position is not None:
+            node.position = position
+            feature, codes = examples.features[position], examples.codes[position][here]
+            sprouts += [(node, limit, here[limit.holds(feature, codes)], stage) for limit in limits(index, position)]
+    return _attach(sprouts, examples) if sprouts else []
+
+
+def _merits(gains: Floats, spreads: Floats, examples: Examples, growth: Growth) -> Floats:
+    useful = gains > 0
+    merits: Floats = np.where(useful, gains / [feature.dearness for feature in examples.features], gains)
+    if growth.splitter.criterion != "ratio":
+        return merits
+    # A lopsided split has a high ratio for little gain, so only gains of at least the mean compete.
+    mean = np.where(useful, merits, 0).sum(axis=1, keepdims=True) / np.maximum(useful.sum(axis=1, keepdims=True), 1)
+    ratios = (merits / np.maximum(spreads, 1e-9)).round(10)
+    return np.where(useful & (merits >= mean - 1e-12), ratios, np.minimum(merits, 0))
+
+
+def _choose(merits: Floats, gains: Floats, stage: int, growth: Growth) -> tuple[int | None, int]:
+    for place in range(max(stage, 0), len(growth.order)):
+        # A feature in the order is asked whatever it gains, but is asked again only for a gain.
+        if gains[growth.order[place]] > (0 if place == stage else -np.inf):
+            return growth.order[place], place
+    best = int(merits.argmax())
+    return best if merits[best] > (-np.inf if growth.through_zero else 0) else None, len(growth.order)
+
+
+def _attach(sprouts: list[tuple[Node, Limit, Codes, int]], examples: Examples) -> list[_Bud]:
+    rows, cells = _joined([here for _, _, here, _ in sprouts])
+    tallies = examples.tally(rows, cells[None], len(sprouts)).T
+    counts = sums(cells, examples.copies[rows], len(sprouts)).tolist()
+    buds = []
+    for (parent, limit, here, stage), tally, count, outcome in zip(
+        sprouts, tallies, counts, tallies.argmax(axis=1).tolist(), strict=True
+    ):
+        child = Node(tally, count, outcome if count else parent.outcome)
+        parent.branches.append((limit, child))
+        buds.append(_Bud(child, here, stage))
+    return buds
+
+
+def _joined(groups: list[Codes]) -> tuple[Codes, Codes]:
+    """The rows of all groups, and the group of each."""
+    return np.concatenate(groups), np.repeat(np.arange(len(groups)), [len(rows) for rows in groups])

@@ -1,0 +1,107 @@
+"""What a user can ask of the learner. Each field is a flag of `rulegen learn`."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any
+
+from rulegen.errors import RulegenError, suggestion
+
+MOST_BANDS = 26
+CHOICES = {
+    "method": ("auto", "id3", "c45", "compact"),
+    "form": ("paths", "classes"),
+    "criterion": ("gain", "ratio", "gini"),
+    "prune": ("error", "validation", "mdl", "none"),
+    "balance": ("auto", "on", "off"),
+}
+TREE_OPTIONS = ("form", "order", "prune", "min_rows", "max_depth")
+_LEAST = {"min_rows": 1, "max_depth": 1, "max_rules": 1, "max_tests": 1, "bands": 2}
+_CLASHES = {
+    "exact": ("max_rules", "max_tests", "min_rows", "max_depth", "exposure"),
+    "exposure": ("criterion", "prune", "error_cost"),
+}
+
+
+@dataclass(frozen=True)
+class LearnOptions:
+    target: str | None = None
+    method: str = "auto"
+    use: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    open: bool = False
+    form: str | None = None
+    order: Sequence[str] = ()
+    criterion: str | None = None
+    prune: str | None = None
+    min_rows: int | None = None
+    max_depth: int | None = None
+    max_rules: int | None = None
+    max_tests: int | None = None
+    exact: bool = False
+    test_cost: Mapping[str, float] = field(default_factory=dict)
+    weight: str | None = None
+    # By class: what one of its rows costs when it is decided wrongly. Other classes cost 1.
+    error_cost: Mapping[Any, float] = field(default_factory=dict)
+    balance: str = "auto"
+    exposure: str | None = None
+    bands: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            if (given := getattr(self, name)) is not None and given not in choices:
+                raise RulegenError(f"{flag(name)} cannot be `{given}`; {suggestion(str(given), choices)}")
+        for name, least in _LEAST.items():
+            if (given := getattr(self, name)) is not None:
+                require_whole(name, given, least)
+        for name in ("test_cost", "error_cost"):
+            object.__setattr__(self, name, _costs(name, getattr(self, name)))
+        self._refuse_clashes()
+
+    def _refuse_clashes(self) -> None:
+        for name, others in _CLASHES.items():
+            if getattr(self, name) and (other := self.first_given(others)):
+                raise RulegenError(f"{flag(name)} cannot be used with {other}; leave one of them out")
+        if self.exact and self.prune not in (None, "none"):
+            raise RulegenError("--exact cannot be used with --prune, which gives up rows; leave one of them out")
+        if self.method == "compact" and (other := self.first_given((*TREE_OPTIONS, "exposure"))):
+            raise RulegenError(f"{other} needs a tree, and --method compact writes a list; leave one of them out")
+        if self.form == "classes" and self.max_tests:
+            raise RulegenError("--max-tests limits single paths, which --form classes joins; leave one of them out")
+        if self.bands and not self.exposure:
+            raise RulegenError("--bands needs --exposure, the column that holds each row's time on risk")
+        if self.bands and self.bands > MOST_BANDS:
+            raise RulegenError(f"--bands can be {MOST_BANDS} at most, one for each letter, but got {self.bands}")
+        if self.exposure and self.balance == "on":
+            raise RulegenError("--balance on is for classes, and --exposure learns rates; leave one of them out")
+
+    def first_given(self, names: Sequence[str]) -> str | None:
+        """The flag of the first of those options that is set."""
+        return next((flag(name) for name in names if getattr(self, name)), None)
+
+
+OPTION_NAMES = tuple(option.name for option in fields(LearnOptions))
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def require_whole(name: str, given: object, least: int) -> None:
+    if isinstance(given, bool) or not isinstance(given, Integral) or int(given) < least:
+        raise RulegenError(f"{flag(name)} must be a whole number, {least} or more, but got `{given}`")
+
+
+def _costs(option: str, given: object) -> dict[Any, float]:
+    if not isinstance(given, Mapping):
+        raise RulegenError(f"{flag(option)} takes names with their costs, such as {{'x': 5}}, but got `{given}`")
+    costs = {}
+    for name, cost in given.items():
+        try:
+            costs[name] = float(cost) if isinstance(cost, str | Real) else math.nan
+        except ValueError:
+            costs[name] = math.nan
+        if not 0 <= costs[name] < 1e15 or (option == "error_cost" and costs[name] == 0):
+            raise RulegenError(f"{flag(option)} needs a positive number for `{name}`, but got `{cost}`")
+    return costs

@@ -1,0 +1,138 @@
+"""The second step of learning: from a task to rules, by the method that suits it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from string import ascii_uppercase
+
+import numpy as np
+
+from rulegen.errors import RulegenError
+from rulegen.learning.bands import learn_bands
+from rulegen.learning.choosing import Task, class_costs
+from rulegen.learning.examples import Examples, sums
+from rulegen.learning.features import Codes
+from rulegen.learning.options import TREE_OPTIONS
+from rulegen.learning.paths import Clause, by_class, by_path, leaves_gap
+from rulegen.learning.tree import Node
+from rulegen.learning.trees import learn_tree
+from rulegen.rules.conditions import ALWAYS
+from rulegen.rules.model import Decision, Output, Rate, Rule, RuleSet
+from rulegen.rules.values import Value
+from rulegen.tables.deciding import decide
+
+BELOW, ABOVE = "below average", "above average"
+# Plain rules that find less than this share of a rare class are given up for balanced ones.
+_LEAST_FOUND = 0.1
+
+
+@dataclass(frozen=True)
+class Plan:
+    method: str
+    balanced: bool = False
+    shows_gains: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """Rules without counts or evidence, and how they came about."""
+
+    rules: RuleSet
+    plan: Plan
+    # The outcome that stands for each class, or each band.
+    outcomes: tuple[Value, ...]
+    rate: Rate | None = None
+    tree: Node | None = None
+    # For `compact`: the best list of each size that the search met, smallest first.
+    alternatives: Sequence[RuleSet] = ()
+
+    def labels(self, task: Task, examples: Examples) -> Codes:
+        """The class or band that the rules give each example; -1 for none."""
+        (decision,) = self.rules.decisions
+        label_of = {outcome: label for label, outcome in enumerate(self.outcomes)}
+        given = np.array([*(label_of[rule.outcome] for rule in decision.all_rules), -1])
+        labels: Codes = given[decide(self.rules, task.table).fired[decision.name][examples.origins]]
+        return labels
+
+
+def choose_method(task: Task, needs_tree: bool = False) -> str:
+    options = task.options
+    if options.exposure:
+        return "bands"
+    if options.method != "auto":
+        return options.method
+    needs_tree = needs_tree or bool(options.first_given(TREE_OPTIONS))
+    if task.lists_cases and (needs_tree or not (options.max_rules or options.max_tests)):
+        return "id3"
+    return "c45" if needs_tree else "compact"
+
+
+def search(task: Task, plan: Plan | None = None) -> Learned:
+    """Learn from all of the task's rows, and settle `--balance auto`."""
+    options, examples = task.options, task.examples
+    plan = replace(plan or Plan(choose_method(task)), balanced=options.balance == "on")
+    learned = fit(task, examples, plan)
+    if options.balance != "auto" or len(task.classes) != 2 or options.error_cost or options.exact:
+        return learned
+    rare = rare_class(task)
+    found = sums(examples.labels, examples.masses * (learned.labels(task, examples) == rare), 2)[rare]
+    if found >= _LEAST_FOUND * examples.totals[rare] or not examples.features:
+        return learned
+    balanced = fit(task, examples, replace(plan, balanced=True))
+    return balanced if balanced.rules.test_count else learned
+
+
+def fit(task: Task, examples: Examples, plan: Plan) -> Learned:
+    """Learn from some of the task's rows."""
+    options, features = task.options, examples.features
+    outcomes, rate = _outcomes(task, plan)
+    if plan.method != "bands":
+        examples = (examples.balanced() if plan.balanced else examples).weighted(class_costs(task))
+    if plan.method == "compact":
+        from rulegen.learning.compact import learn_lists
+
+        chosen, others = learn_lists(examples, options)
+        lists = [_rule_set(task, *each, outcomes, rate, first_match=True) for each in (chosen, *others)]
+        return Learned(lists[0], plan, outcomes, rate, alternatives=lists[1:])
+    if plan.method == "bands":
+        tree = learn_bands(examples, options, plan.shows_gains)
+        outcomes = outcomes[: 1 + max(leaf.outcome for _, leaf in tree.leaves())]
+    else:
+        tree = learn_tree(examples, options, plan.method, plan.shows_gains)
+    clauses = (by_class if options.form == "classes" else by_path)(tree, features)
+    default = None
+    if leaves_gap(tree, features, options.open):
+        default = len(outcomes) // 2 if plan.method == "bands" else tree.outcome
+    return Learned(_rule_set(task, clauses, default, outcomes, rate), plan, outcomes, rate, tree)
+
+
+def rare_class(task: Task) -> int:
+    """The rarer of two classes; in a tie the later, which is `1` or `yes`."""
+    return int(task.examples.totals[1] <= task.examples.totals[0])
+
+
+def _outcomes(task: Task, plan: Plan) -> tuple[tuple[Value, ...], Rate | None]:
+    if plan.method == "bands":
+        return tuple(ascii_uppercase), Rate(task.target, per=task.options.exposure)
+    if not plan.balanced or len(task.classes) != 2:
+        return task.classes, None
+    rare = rare_class(task)
+    return (BELOW, ABOVE) if rare else (ABOVE, BELOW), Rate(task.target, event=task.classes[rare])
+
+
+def _rule_set(
+    task: Task,
+    clauses: Sequence[Clause],
+    default: int | None,
+    outcomes: tuple[Value, ...],
+    rate: Rate | None,
+    first_match: bool = False,
+) -> RuleSet:
+    rules = tuple(Rule(condition, outcomes[label], f"R{place}") for place, (condition, label) in enumerate(clauses, 1))
+    otherwise = None if default is None else Rule(ALWAYS, outcomes[default])
+    decision = Decision(rate.decision if rate else task.target, rules, otherwise, first_match and bool(rules))
+    tested = set(decision.tested)
+    if rate and (twin := next((name for name in tested if name.casefold() == decision.name.casefold()), None)):
+        raise RulegenError(f"the column `{twin}` has the name of the decision; rename it or leave it out with --ignore")
+    inputs = tuple(each.declaration(task.options.open) for each in task.examples.features if each.name in tested)
+    outputs = (Output(decision.name, outcomes if rate.per else (BELOW, ABOVE)),) if rate else ()
+    return RuleSet(inputs, (decision,), outputs, inferred=not inputs)

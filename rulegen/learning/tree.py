@@ -1,0 +1,53 @@
+"""A decision tree, and walks over it. None is recursive, since a tree can be as deep as its table is long."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from rulegen.learning.features import Floats
+from rulegen.learning.limits import Limit, Path, narrowed
+
+
+class Candidate(NamedTuple):
+    """A feature that a node could have asked: the limit of its first branch, and the gain for each row."""
+
+    position: int
+    first: Limit
+    gain: float
+
+
+@dataclass(eq=False)
+class Node:
+    # Each class's weight, or events and exposure.
+    tally: Floats
+    rows: float
+    outcome: int
+    # The feature that it asks.
+    position: int = -1
+    branches: list[tuple[Limit, "Node"]] = field(default_factory=list)
+    candidates: list[Candidate] = field(default_factory=list)
+
+    @property
+    def errors(self) -> float:
+        return float(self.tally.sum() - self.tally[self.outcome])
+
+    @property
+    def children(self) -> list["Node"]:
+        return [child for _, child in self.branches]
+
+    def top_down(self) -> list["Node"]:
+        nodes = [self]
+        for node in nodes:
+            nodes.extend(node.children)
+        return nodes
+
+    def paths(self) -> Iterator[tuple[Path, "Node"]]:
+        """Every node with the limits that lead to it, in reading order. A node may be cut as it is yielded."""
+        waiting: list[tuple[Path, Node]] = [({}, self)]
+        while waiting:
+            path, node = waiting.pop()
+            yield path, node
+            waiting += [(narrowed(path, node.position, limit), child) for limit, child in reversed(node.branches)]
+
+    def leaves(self) -> Iterator[tuple[Path, "Node"]]:
+        return ((path, node) for path, node in self.paths() if not node.branches)
