@@ -1,0 +1,69 @@
+"""`export`: rules as a standalone program."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from rulegen.api.check import usable
+from rulegen.errors import RulegenError, suggestion
+from rulegen.rules.model import RuleSet
+from rulegen.saving import PathLike, refuse_to_replace, write_text
+
+# By the endings of their files.
+TARGETS = {".py": "python", ".sql": "sql", ".pl": "prolog", ".html": "html", ".dot": "dot"}
+
+
+def export(
+    rules: RuleSet | PathLike,
+    to: str | None = None,
+    *,
+    output: PathLike | None = None,
+    decision: str | None = None,
+    dialect: str | None = None,
+    table: str | None = None,
+    view: str | None = None,
+    alias: str | None = None,
+    rename: Mapping[str, str] | None = None,
+    fold_case: bool = False,
+    flat: bool = False,
+) -> str:
+    """The rules as `python`, `sql`, `prolog`, `html` or `dot`. With `output`, whose ending can stand for `to`, also saved.
+
+    The options from `dialect` on are for SQL, which is a bare CASE for PostgreSQL unless they say otherwise.
+    """
+    for_sql = {"dialect": dialect, "table": table, "view": view, "alias": alias, "rename": rename}
+    given = [name for name, value in (for_sql | {"fold-case": fold_case, "flat": flat}).items() if value]
+    target = _target(to or TARGETS.get(Path(output or "").suffix.lower()) or ("sql" if given else None))
+    if given and target != "sql":
+        raise RulegenError(f"--{given[0]} is for --to sql, not {target}")
+    refuse_to_replace(output, rules)
+    rules = usable(rules)
+    goal = rules.goal(decision)
+    if target == "sql":
+        from rulegen.exports.sql import dialect_named
+        from rulegen.exports.sql.files import Naming, to_sql
+
+        naming = Naming(rename or {}, fold_case, alias)
+        text = to_sql(rules, goal, dialect_named(dialect or "postgres"), naming, table, view, flat)
+    else:
+        from rulegen.exports.dot import to_dot
+        from rulegen.exports.html import to_html
+        from rulegen.exports.prolog import to_prolog
+        from rulegen.exports.python import to_python
+
+        text = {"python": to_python, "prolog": to_prolog, "html": to_html, "dot": to_dot}[target](rules, goal)
+    if output is not None:
+        write_text(output, text)
+    return text
+
+
+def _target(name: str | None) -> str:
+    if name is None:
+        raise RulegenError(f"say what to write with --to: {', '.join(TARGETS.values())}")
+    if name.lower() in TARGETS.values():
+        return name.lower()
+    from rulegen.exports.sql import DIALECTS
+
+    hint = (
+        f"for that database, use --to sql --dialect {name}" if name in DIALECTS else suggestion(name, TARGETS.values())
+    )
+    raise RulegenError(f"cannot export to `{name}`; {hint}")

@@ -1,0 +1,56 @@
+"""`rulegen export`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from rulegen.cli.console import emit
+from rulegen.cli.options import DecisionName, OutputFile, RulesFile, pairs
+
+_DIALECTS = "postgres (the default), sqlite, duckdb, mysql, spark, sqlserver, oracle, snowflake or bigquery."
+
+Rename = Annotated[list[str] | None, Option(metavar="INPUT=COLUMN", help="SQL: an input's column, if named otherwise.")]
+FoldCase = Annotated[bool, Option("--fold-case", help="SQL: the tables were made with unquoted names.")]
+Alias = Annotated[str | None, Option(metavar="NAME", help="SQL: a table prefix for the expression's columns.")]
+
+
+def run(
+    rules: RulesFile,
+    to: Annotated[
+        str | None, Option(metavar="TARGET", help="python, sql, prolog, html or dot. By default, as -o ends.")
+    ] = None,
+    output: OutputFile = None,
+    decision: DecisionName = None,
+    dialect: Annotated[str | None, Option(metavar="NAME", help=f"SQL: {_DIALECTS}")] = None,
+    table: Annotated[str | None, Option(metavar="NAME", help="SQL: a whole SELECT from it, with rule ids.")] = None,
+    view: Annotated[str | None, Option(metavar="NAME", help="SQL: a view of that SELECT.")] = None,
+    alias: Alias = None,
+    rename: Rename = None,
+    fold_case: FoldCase = False,
+    flat: Annotated[bool, Option("--flat", help="SQL: one WHEN for each rule, even where nesting is faster.")] = False,
+) -> None:
+    """Write the rules as a standalone program.
+
+    \b
+    Example:
+      rulegen export examples/insurance.rules --to sql --dialect sqlite --table policies
+      rulegen export examples/insurance.rules -o motor.py
+    """
+    from rulegen.api.export import export
+
+    file = None if str(output) == "-" else output
+    text = export(
+        rules,
+        to,
+        output=file,
+        decision=decision,
+        dialect=dialect,
+        table=table,
+        view=view,
+        alias=alias,
+        rename=pairs(rename, "--rename", "age=driver_age"),
+        fold_case=fold_case,
+        flat=flat,
+    )
+    if file is None:
+        emit(text)

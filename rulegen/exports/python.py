@@ -1,0 +1,154 @@
+"""Rules as a Python module that needs only the standard library."""
+
+import json
+import keyword
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
+from typing import Any
+
+from rulegen.exports.questions import prompt, questions, wording
+from rulegen.exports.remarks import provenance, remark
+from rulegen.exports.rendering import environment
+from rulegen.rules.conditions import And, Between, Compare, Condition, Member, Missing, Not, Or, without_not
+from rulegen.rules.model import Decision, Input, RuleSet
+from rulegen.rules.spelling import visible
+from rulegen.rules.values import Kind, Value
+
+_TYPES: dict[Kind, str] = {"text": "str", "number": "float", "integer": "float", "boolean": "bool", "date": "date"}
+# Names that would hide a type in the class of facts, or that linters call ambiguous.
+_TAKEN = {*_TYPES.values(), "l", "O", "I", "mro"}
+_WIDTH = 100
+_CHOICES_INLINE = 6
+
+
+def to_python(rules: RuleSet, goal: Decision) -> str:
+    return _render("python.py.j2", rules, rules.chain(goal), goal=goal, provenance=provenance(rules, goal))
+
+
+def compiled(rules: RuleSet) -> Callable[[Mapping[str, object]], dict[str, Value | None]]:
+    """The export's own logic, as a function that gives every decision."""
+    module: dict[str, Any] = {"__name__": __name__}
+    exec(compile(_render("python_embedded.py.j2", rules, rules.in_order), "<rules>", "exec"), module)
+    every_decision: Callable[[Mapping[str, object]], dict[str, Value | None]] = module["every_decision"]
+    return every_decision
+
+
+def literal(value: Value | None) -> str:
+    if isinstance(value, str):
+        return visible(json.dumps(value, ensure_ascii=False))
+    return f"date({value.year}, {value.month}, {value.day})" if isinstance(value, date) else repr(value)
+
+
+def _render(template: str, rules: RuleSet, decisions: Sequence[Decision], **context: object) -> str:
+    writer = _Writer(rules)
+    return _ENVIRONMENT.get_template(template).render(
+        rules=rules,
+        decisions=decisions,
+        questions=questions(rules),
+        python=writer,
+        remark=remark,
+        wording=wording,
+        **context,
+    )
+
+
+def _docstring(text: str) -> str:
+    return visible(text).replace("\\", "\\\\").replace('"', '\\"')
+
+
+def _tuple(values: Sequence[Value]) -> str:
+    return f"({', '.join(map(literal, values))}{',' if len(values) == 1 else ''})"
+
+
+def _set(values: Iterable[Value]) -> str:
+    return "{" + ", ".join(map(literal, dict.fromkeys(values))) + "}"
+
+
+class _Writer:
+    def __init__(self, rules: RuleSet) -> None:
+        self.names = _identifiers([*rules.input_named, *rules.decision_named])
+        self._kinds = {name: rules.kind(name) for name in self.names}
+        self._optional = {each.name for each in rules.inputs if each.optional} | {
+            each.name for each in rules.decisions if each.otherwise is None
+        }
+
+    def type(self, name: str) -> str:
+        return _TYPES[self._kinds[name]] + (" | None" if name in self._optional else "")
+
+    def test(self, condition: Condition) -> str:
+        """What follows `if`, over several lines if it is long."""
+        condition = without_not(condition)
+        joiner = "or" if isinstance(condition, Or) else "and"
+        parts = condition.parts if isinstance(condition, (And, Or)) else (condition,)
+        tests = [self._part(part, joiner) for part in parts]
+        line = f" {joiner} ".join(tests)
+        if len(line) <= _WIDTH or len(tests) == 1:
+            return line
+        return "(\n        " + f"\n        {joiner} ".join(tests) + "\n    )"
+
+    def plainly_valid(self, declared: Input) -> str:
+        """A quick test that passes the usual values, which then need no conversion."""
+        if declared.kind in ("number", "integer"):
+            kind = "type(value) is int" if declared.kind == "integer" else "type(value) in (float, int)"
+            low = -1e15 if declared.low is None else max(declared.low, -1e15)  # type: ignore[type-var]
+            high = 1e15 if declared.high is None else min(declared.high, 1e15)  # type: ignore[type-var]
+            limits = f"{low!r} <= value <= {high!r}".replace(repr(1e15), "1e15")
+        else:
+            kind = f"type(value) is {_TYPES[declared.kind]}"
+            bounds = ((declared.low, ">="), (declared.high, "<="))
+            limits = " and ".join(f"value {sign} {literal(bound)}" for bound, sign in bounds if bound is not None)
+        if declared.choices is not None:
+            few = len(declared.choices) <= _CHOICES_INLINE
+            limits = f"value in {_set(declared.choices) if few else f'INPUTS[{literal(declared.name)}].allowed'}"
+        elif declared.kind == "text":
+            limits = "value"
+        return f"{kind} and {limits}" if limits else kind
+
+    def _part(self, condition: Condition, within: str) -> str:
+        assert not isinstance(condition, Not)
+        if isinstance(condition, (And, Or)):
+            joiner = "and" if isinstance(condition, And) else "or"
+            return f"({f' {joiner} '.join(self._part(part, joiner) for part in condition.parts)})"
+        fact = f"facts.{self.names[condition.name]}"
+        if isinstance(condition, Missing):
+            return f"{fact} is {'not ' if condition.negated else ''}None"
+        if isinstance(condition, Compare) and isinstance(condition.value, bool):
+            return f"{fact} is {condition.value == (condition.operator == '=')}"
+        if isinstance(condition, Compare):
+            if condition.operator == "=":
+                return f"{fact} == {literal(condition.value)}"
+            test = f"{fact} {condition.operator} {literal(condition.value)}"
+        elif isinstance(condition, Between):
+            test = (
+                f"{'not ' if condition.negated else ''}{literal(condition.low)} <= {fact} <= {literal(condition.high)}"
+            )
+        else:
+            assert isinstance(condition, Member)
+            if not condition.negated:
+                return f"{fact} in {_set(condition.values)}"
+            test = f"{fact} not in {_set(condition.values)}"
+        if condition.name not in self._optional:
+            return test
+        return f"{fact} is not None and {test}" if within == "and" else f"({fact} is not None and {test})"
+
+
+def _identifiers(names: Iterable[str]) -> dict[str, str]:
+    """A distinct attribute for each name. Python takes `ﬁ` for `fi`, so they are normalised first."""
+    found: dict[str, str] = {}
+    used = set()
+    for name in names:
+        letters = (char if f"a{char}".isidentifier() else "_" for char in unicodedata.normalize("NFKC", name))
+        stem = re.sub("_+", "_", "".join(letters)).strip("_")
+        stem = stem if stem.isidentifier() else f"x_{stem}"
+        word = stem = stem + "_" if keyword.iskeyword(stem) or stem in _TAKEN else stem
+        number = 1
+        while word in used:
+            word = f"{stem}_{(number := number + 1)}"
+        used.add(word)
+        found[name] = word
+    return found
+
+
+_ENVIRONMENT = environment({"literal": literal, "tuple": _tuple, "docstring": _docstring, "prompt": prompt})

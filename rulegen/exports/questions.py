@@ -1,0 +1,78 @@
+"""What the generated interviews say, in Python, in Prolog and on the page."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from textwrap import shorten
+from typing import NamedTuple
+
+from rulegen.rules.conditions import each_test, values_in
+from rulegen.rules.model import Decision, Input, RuleSet
+from rulegen.rules.printing import rule_text
+from rulegen.rules.spelling import plain_text, visible
+from rulegen.rules.values import KIND_NAMES, Value
+
+# GNU Prolog cuts long atoms short, and nobody reads further.
+_LONGEST_WORDING = 2000
+
+
+class Question(NamedTuple):
+    declared: Input
+    text: str
+    # What it takes, such as "a whole number from 16 to 110".
+    expected: str
+    # The choices of a closed input, or the texts that the rules name for an open one.
+    known: tuple[Value, ...]
+
+
+def questions(rules: RuleSet) -> list[Question]:
+    named: dict[str, dict[Value, None]] = defaultdict(dict)
+    open_text = {each.name for each in rules.inputs if each.kind == "text" and each.choices is None}
+    for decision in rules.decisions if open_text else ():
+        for test in (test for rule in decision.rules for test in each_test(rule.condition) if test.name in open_text):
+            named[test.name].update(dict.fromkeys(values_in(test)))
+    return [
+        Question(each, visible(each.asks or f"{each.name}?"), _expected(each), each.choices or tuple(named[each.name]))
+        for each in rules.inputs
+    ]
+
+
+def wording(decision: Decision, position: int) -> str:
+    """A rule as its file states it."""
+    text = rule_text(decision.all_rules[position])
+    return shorten(text, _LONGEST_WORDING, placeholder=" ...") if len(text) > _LONGEST_WORDING else text
+
+
+def listed(values: Iterable[Value], most: int = 12) -> str:
+    texts = [visible(plain_text(value)) for value in values]
+    return " / ".join(texts[:most]) + (f" / ... {len(texts) - most} more" if len(texts) > most else "")
+
+
+def _expected(declared: Input) -> str:
+    if declared.choices is not None:
+        return listed(declared.choices)
+    if declared.untyped:
+        return "any value"
+    if declared.kind == "boolean":
+        return "yes / no"
+    low, high = (None if bound is None else plain_text(bound) for bound in (declared.low, declared.high))
+    limits = (
+        f" from {low} to {high}"
+        if low and high
+        else f", at least {low}"
+        if low
+        else f", at most {high}"
+        if high
+        else ""
+    )
+    if declared.kind == "date":
+        return "a date (YYYY-MM-DD)" + limits.replace("at least", "not before").replace("at most", "not after")
+    return KIND_NAMES[declared.kind] + limits
+
+
+def prompt(question: Question) -> str:
+    """The question on one line of a terminal."""
+    declared = question.declared
+    expected = question.expected
+    if question.known and declared.choices is None:
+        expected = f"{listed(question.known)} / other text"
+    return f"{question.text} [{expected}{', or missing' if declared.optional else ''}]"

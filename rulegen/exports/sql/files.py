@@ -1,0 +1,133 @@
+"""The SQL that `export` writes: a bare expression, a SELECT or a view, under a heading."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from rulegen.errors import RulegenError, suggestion
+from rulegen.exports.remarks import provenance
+from rulegen.exports.rendering import environment
+from rulegen.exports.sql.cases import comment
+from rulegen.exports.sql.dialect import Dialect
+from rulegen.exports.sql.queries import Added, deciding_expression, deciding_select
+from rulegen.notices import warn
+from rulegen.rules.model import Decision, RuleSet
+from rulegen.rules.spelling import name_text
+
+_ENVIRONMENT = environment({"comment": comment})
+# Comments, text and quoted names are matched only to be passed over.
+_NESTING = re.compile(r"""--.*|'(?:[^'\\]|\\.)*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|(\(|\bCASE\b)|(\)|\bEND\b)""")
+
+
+@dataclass(frozen=True)
+class Naming:
+    """How the database names the inputs' columns."""
+
+    rename: Mapping[str, str] = field(default_factory=dict)
+    fold_case: bool = False
+    alias: str | None = None
+
+    def fold(self, dialect: Dialect, name: str) -> str:
+        return type(dialect).fold_case(name) if self.fold_case else name
+
+    def column_names(self, rules: RuleSet, dialect: Dialect) -> dict[str, str]:
+        for name, column in self.rename.items():
+            if name not in rules.input_named:
+                raise RulegenError(f"--rename: no input is named `{name}`; {suggestion(name, rules.input_named)}")
+            if not column:
+                raise RulegenError(f"--rename: give the column that holds `{name}`, as {name}=COLUMN")
+        return {name: self.rename.get(name) or self.fold(dialect, name) for name in rules.input_named}
+
+    def columns(self, rules: RuleSet, dialect: Dialect) -> dict[str, str]:
+        prefix = f"{dialect.table(self.fold(dialect, self.alias))}." if self.alias else ""
+        return {name: prefix + dialect.identifier(column) for name, column in self.column_names(rules, dialect).items()}
+
+
+def to_sql(
+    rules: RuleSet,
+    goal: Decision,
+    dialect: Dialect,
+    naming: Naming,
+    table: str | None = None,
+    view: str | None = None,
+    flat: bool = False,
+) -> str:
+    if view and not table:
+        raise RulegenError("--view needs --table, the table whose rows the view decides")
+    if table and naming.alias:
+        raise RulegenError("--alias is for a bare expression; with --table it is not needed")
+    names = list(naming.column_names(rules, dialect).values())
+    if table:
+        added = added_columns(rules, goal, dialect, naming)
+        _refuse_lost_columns(dialect, names)
+        names += [added.problem, *added.outcomes.values(), *added.fired.values()]
+        source = dialect.table(naming.fold(dialect, table))
+        body = deciding_select(
+            rules, dialect, source, added, naming.columns(rules, dialect), for_people=True, flat=flat
+        )
+    else:
+        body = deciding_expression(rules, dialect, goal, naming.columns(rules, dialect), flat)
+    _refuse_long_names(dialect, names)
+    _warn_of_limits(dialect, rules.chain(goal), body)
+    return _ENVIRONMENT.get_template("sql.sql.j2").render(
+        rules=rules,
+        dialect=dialect,
+        provenance=provenance(rules, goal),
+        view=view and dialect.table(naming.fold(dialect, view)),
+        whole=bool(table),
+        body=body,
+    )
+
+
+def added_columns(rules: RuleSet, goal: Decision, dialect: Dialect, naming: Naming) -> Added:
+    """The columns that `apply` adds, with `_` after any that an input's column already has."""
+    taken = {column.casefold() for column in naming.column_names(rules, dialect).values()}
+
+    def free(name: str) -> str:
+        while name.casefold() in taken:
+            name += "_"
+        return naming.fold(dialect, name)
+
+    names = [decision.name for decision in rules.chain(goal)]
+    return Added(
+        free("problem"),
+        {name: free(f"{name}_decided") for name in names},
+        {name: free(f"{name}_rule") for name in names},
+    )
+
+
+def _refuse_lost_columns(dialect: Dialect, names: list[str]) -> None:
+    for name in names:
+        if dialect.name == "sqlite" and name.lower() in ("true", "false"):
+            raise RulegenError(f"SQLite loses a column named `{name}` in a subquery; leave out --table, or rename it")
+
+
+def _refuse_long_names(dialect: Dialect, names: list[str]) -> None:
+    """PostgreSQL cuts long names short, alike in tables and in queries, which only matters if two then meet."""
+    longest = dialect.longest_name
+    if longest is None:
+        return
+    cut = Counter(name.encode()[:longest] for name in set(names))
+    for name in names:
+        if cut[name.encode()[:longest]] > 1 if dialect.name == "postgres" else len(name) > longest:
+            raise RulegenError(
+                f"{name_text(name)} is too long for {dialect.title}, where names stop at {longest}; "
+                "shorten it, or give an input's real column with --rename"
+            )
+
+
+def _warn_of_limits(dialect: Dialect, decisions: tuple[Decision, ...], sql: str) -> None:
+    count = sum(len(decision.rules) for decision in decisions)
+    if dialect.most_rules and count > dialect.most_rules:
+        warn(f"{dialect.title} may not run {count:,} rules: past about {dialect.most_rules:,} it is slow or fails")
+    if dialect.most_characters and len(sql) > dialect.most_characters:
+        warn(f"the query has {len(sql):,} characters, and {dialect.title} takes about {dialect.most_characters:,}")
+    steps = (1 if opening else -1 if closing else 0 for opening, closing in _NESTING.findall(sql))
+    depth = max(accumulate(steps), default=0)
+    if depth > dialect.deepest:
+        warn(
+            f"the SQL nests {depth} levels deep, and {dialect.title} may refuse more than {dialect.deepest}; "
+            "try --table or --flat, and `rulegen verify --db`"
+        )
