@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from rulegen.errors import RulegenError
 from rulegen.rules.records import is_missing
 from rulegen.rules.spelling import plain_text
 from rulegen.tables.masks import Mask
@@ -97,6 +98,8 @@ def flags(answers: pa.Array) -> Mask:
 
 def matches(texts: pa.Array, pattern: str) -> Mask:
     """Which texts match a pattern from end to end, in any letter case."""
+    if not len(texts):  # Compiling the pattern costs as much as a thousand matches.
+        return np.zeros(0, bool)
     return flags(pc.match_substring_regex(texts, f"^(?:{pattern})$", ignore_case=True))
 
 
@@ -154,6 +157,8 @@ def _array_of(values: Sequence[Any], held: pa.DataType) -> pa.Array:
         return pa.array(values, held)
     except OverflowError:
         return _array_of(values, pa.float64())
+    except UnicodeError as error:
+        raise RulegenError(f"a cell holds broken Unicode ({error}); mend the data") from error
 
 
 def _wall_clock(moment: datetime | np.datetime64) -> object:

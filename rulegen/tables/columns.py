@@ -1,8 +1,8 @@
 """Cells to a typed column."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,13 +14,13 @@ from rulegen.rules.model import Input
 from rulegen.rules.records import as_kind, is_missing
 from rulegen.rules.spelling import value_text, visible
 from rulegen.tables import dates, numbers
-from rulegen.tables.cells import Cells, cell_text, distinct_cells, flags, matches, trimmed
+from rulegen.tables.cells import Cells, cell_text, distinct_cells, matches, trimmed
 from rulegen.tables.conventions import Conventions
 from rulegen.tables.masks import Mask
 from rulegen.tables.options import ReadOptions
-from rulegen.tables.repairs import Repairs
+from rulegen.tables.repairs import Repair, Repairs
 from rulegen.tables.source import Source
-from rulegen.tables.spellings import mended, merged, text_column
+from rulegen.tables.spellings import may_merge, mended, merged, nearly_alike, text_column
 from rulegen.tables.table import Column, NumberColumn, Strays, TextColumn, stored
 
 StoredKind = Literal["number", "date", "boolean"]
@@ -28,6 +28,20 @@ StoredKind = Literal["number", "date", "boolean"]
 # These are missing among numbers, dates and booleans, and ordinary values among text.
 _NO_VALUE = r"|na|n/a|n\.a\.|#n/a|<na>|nan|nat|none|null|\\n|nil|[-–—?.]|--"
 _TRUE, _FALSE = r"true|t|yes|y|1|1\.0|wahr|vrai|ja|oui|是", r"false|f|no|n|0|0\.0|falsch|faux|nein|non|否"
+
+
+Kept = TypeVar("Kept")
+
+
+class _Once(Generic[Kept]):
+    """`cached_property`, without the lock by which Python 3.11 lets only one column be worked on at a time."""
+
+    def __init__(self, work: Callable[[Any], Kept]) -> None:
+        self._work = work
+
+    def __get__(self, owner: object, _: object = None) -> Kept:
+        kept = vars(owner)[self._work.__name__] = self._work(owner)
+        return kept
 
 
 @dataclass(frozen=True)
@@ -56,11 +70,11 @@ class RawColumn:
     def tidy(self) -> bool:
         return self.converted or self.reading.source.typed_by_hand
 
-    @cached_property
+    @_Once
     def cells(self) -> Cells:
         return distinct_cells(self.array)
 
-    @cached_property
+    @_Once
     def texts(self) -> pa.Array:
         """The cells' texts, tidied, and empty where the user said that they mean missing."""
         texts = trimmed(self.cells.texts) if self.tidy else self.cells.texts
@@ -68,14 +82,14 @@ class RawColumn:
             texts = pc.if_else(pc.is_in(texts, pa.array(missing, texts.type)), "", texts)
         return texts
 
-    @cached_property
+    @_Once
     def others(self) -> list[object]:
         missing = self.reading.options.missing
         return [
             None if is_missing(cell) or (missing and cell_text(cell) in missing) else cell for cell in self.cells.others
         ]
 
-    @cached_property
+    @_Once
     def plain_numbers(self) -> NDArray[np.float64] | None:
         return numbers.plain_numbers(self.texts)
 
@@ -101,14 +115,20 @@ class RawColumn:
         return NumberColumn(self.name, values.take(self.cells.codes), kind), strays
 
     def merge_spellings(self, column: TextColumn, known: tuple[object, ...] | None) -> TextColumn:
-        if not self.reading.source.typed_by_hand:
+        """One spelling for each value that people typed in several, and a warning of those that stay apart."""
+        by_hand, keep_case = self.reading.source.typed_by_hand, self.reading.options.keep_case
+        if not may_merge(pa.array(column.labels, pa.large_string())):
             return column
         counts = dict(zip(column.labels, np.bincount(column.codes + 1)[1:].tolist(), strict=False))
-        if not (merges := merged(counts, self.reading.options.keep_case, known or ())):
-            return column
+        merges = merged(counts, keep_case, known or ()) if by_hand else {}
         for given, meant in merges.items():
             self.reading.repairs.add("mended", self.name, given, meant, counts[given])
-        return text_column(self.name, column.codes, [merges.get(label, label) for label in column.labels], merged=True)
+        for given, meant in ({} if known or keep_case else nearly_alike(counts, merges)).items():
+            self.reading.repairs.add("missed", self.name, given, meant, counts[given])
+        if not merges:
+            return column
+        labels = pa.array([merges.get(label, label) for label in column.labels], pa.large_string())
+        return text_column(self.name, column.codes, labels, merged=True)
 
     def blank(self, among: Mask) -> Mask:
         """Which of these values are missing in a column that is not text."""
@@ -127,30 +147,33 @@ class RawColumn:
         return f"{place}: {value_text(cell_text(cell)[:60])} {complaint}"
 
     def _text(self, declared: Input) -> tuple[Column, Strays | None]:
-        texts, strays = self.texts.to_pylist(), None
-        if self.tidy or declared.untyped:
-            texts += map(cell_text, self.others)
+        texts, strays = self.texts, None
+        if self.others and (self.tidy or declared.untyped):
+            texts = pa.concat_arrays([texts, pa.array(map(cell_text, self.others), texts.type)])
         elif self.others:
             strays = self._strays(np.array([False] * len(texts) + [cell is not None for cell in self.others]))
-            texts += [""] * len(self.others)
+            texts = pa.concat_arrays([texts, pa.array([""] * len(self.others), texts.type)])
         known = [choice for choice in declared.choices or () if isinstance(choice, str)]
-        if not self.reading.source.typed_by_hand:
-            mends = mended(texts, known, keep_case=False)
-            for code in (code for code, text in enumerate(texts if mends else ()) if text in mends and text):
-                self.reading.repairs.add("missed", self.name, texts[code], mends[texts[code]], self.cells.counts[code])
-            return text_column(self.name, self.cells.codes, texts), strays
-        mends, exact = mended(filter(None, texts), known, self.reading.options.keep_case), set(known)
-        changed = flags(pc.not_equal(self.texts, self.cells.texts)).tolist() + [False] * len(self.others)
-        repaired = False
-        for code in [code for code, text in enumerate(texts) if changed[code] or text in mends]:
-            given = cell_text(self.cells[code])
-            texts[code] = (
-                given if given in exact and not self.reading.options.missing else mends.get(texts[code], texts[code])
-            )
-            if texts[code] not in ("", given):
-                self.reading.repairs.add("mended", self.name, given, texts[code], self.cells.counts[code])
-                repaired = True
-        return text_column(self.name, self.cells.codes, texts, repaired), strays
+        changed = self.tidy and not self.texts.equals(self.cells.texts)
+        mends = self._mends(texts, known) if known or changed else {}
+        repair: Repair = "mended" if self.tidy else "missed"
+        for code, meant in mends.items():
+            if (given := cell_text(self.cells[code])) != meant:
+                self.reading.repairs.add(repair, self.name, given, meant, self.cells.counts[code])
+        if mends and self.tidy:
+            texts = pa.array([mends.get(code, text) for code, text in enumerate(texts.to_pylist())], texts.type)
+        return text_column(self.name, self.cells.codes, texts, merged=bool(mends) and self.tidy), strays
+
+    def _mends(self, texts: pa.Array, known: list[str]) -> dict[int, str]:
+        """By code, what each cell that is not spelled as it should be stands for."""
+        tidied, exact = texts.to_pylist(), set(known)
+        given = self.cells.texts.to_pylist() + tidied[len(self.texts) :]
+        spelled = mended(filter(None, tidied), known, self.tidy and self.reading.options.keep_case)
+        return {
+            code: cell if cell in exact else spelled.get(text, text)
+            for code, (cell, text) in enumerate(zip(given, tidied, strict=True))
+            if text and (cell != text or text in spelled)
+        }
 
     def _parsed(self, kind: StoredKind) -> NDArray[np.float64]:
         texts, options = self.texts, self.reading.options

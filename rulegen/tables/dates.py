@@ -31,7 +31,9 @@ _YEARS_AHEAD = 20
 
 
 def are_dates(texts: pa.Array) -> Mask:
-    return matches(texts, _DATE)
+    shaped = matches(texts, _DATE)
+    shaped[shaped] = ~np.isnan(read_dates(texts.filter(shaped), None, latest_short_year(""), lambda _: True))
+    return shaped
 
 
 def are_iso_dates(texts: pa.Array) -> Mask:
@@ -44,8 +46,8 @@ def all_iso(texts: pa.Array) -> bool:
     return False
 
 
-def have_short_years(texts: pa.Array) -> bool:
-    return bool((are_dates(texts) & ~matches(texts, r"[^:]*\d{4}.*")).any())
+def have_short_years(dates: pa.Array) -> bool:
+    return bool((~matches(dates, r"[^:]*\d{4}.*")).any())
 
 
 def latest_short_year(column: str) -> date:

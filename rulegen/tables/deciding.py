@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.errors import InvalidRecord
-from rulegen.rules.conditions import Member, each_test, values_in
+from rulegen.rules.conditions import Member, values_in
 from rulegen.rules.model import Decision, Input, RuleSet
 from rulegen.rules.records import valid_value
 from rulegen.rules.values import Value
 from rulegen.tables.masks import Mask, passes, present
 from rulegen.tables.masks import mask as mask
-from rulegen.tables.matching import Matcher
+from rulegen.tables.matching import matcher
 from rulegen.tables.table import Column, NumberColumn, Table, TextColumn, stored
 
 
@@ -49,34 +49,24 @@ class Decided:
         raise AssertionError(f"the evaluator allows {declared.name} in row {row}")
 
 
-class Decider:
-    """Rules made ready for many tables, each of which has a column for every input."""
-
-    def __init__(self, rules: RuleSet) -> None:
-        self.rules = rules
-        self._matchers = {decision.name: Matcher(decision) for decision in rules.decisions}
-
-    def decide(self, table: Table) -> Decided:
-        valid = np.ones(table.length, bool)
-        for declared in self.rules.inputs:
-            valid &= _allowed(declared, table)
-        columns, fired = dict(table.columns), {}
-        for decision in self.rules.in_order:
-            tested = {name: columns[name] for name in decision.tested}
-            positions = fired[decision.name] = self._matchers[decision.name].positions(tested, table.length)
-            positions[~valid] = -1
-            if all(decision is not final for final in self.rules.final_decisions):
-                columns[decision.name] = _outcomes(decision, positions)
-        return Decided(self.rules, table, valid, fired)
-
-
 def decide(rules: RuleSet, table: Table) -> Decided:
-    return Decider(rules).decide(table)
+    """The rules applied to a table that has a column for every input."""
+    valid = np.ones(table.length, bool)
+    for declared in rules.inputs:
+        valid &= _allowed(declared, table)
+    known, fired = replace(table, columns=dict(table.columns)), {}
+    final = {decision.name for decision in rules.final_decisions}
+    for decision in rules.in_order:
+        positions = fired[decision.name] = first_match(decision, known)
+        positions[~valid] = -1
+        if decision.name not in final:
+            known.columns[decision.name] = _outcomes(decision, positions)
+    return Decided(rules, table, valid, fired)
 
 
 def first_match(decision: Decision, table: Table) -> NDArray[np.int32]:
     """The position of the rule that fires on each row, or -1, with no regard to validity."""
-    return Matcher(decision).positions({name: table.columns[name] for name in decision.tested}, table.length)
+    return matcher(decision).positions({name: table.columns[name] for name in decision.tested}, table.length)
 
 
 def inputs_to_read(rules: RuleSet) -> Sequence[Input]:
@@ -85,10 +75,9 @@ def inputs_to_read(rules: RuleSet) -> Sequence[Input]:
         declared.name: {} for declared in rules.inputs if declared.kind == "text" and declared.choices is None
     }
     for decision in rules.decisions if named else ():
-        for rule in decision.rules:
-            for test in each_test(rule.condition):
-                if test.name in named:
-                    named[test.name].update(dict.fromkeys(values_in(test)))
+        for test in matcher(decision).tests.values():
+            if test.name in named:
+                named[test.name].update(dict.fromkeys(values_in(test)))
     return [replace(each, choices=tuple(named[each.name])) if each.name in named else each for each in rules.inputs]
 
 

@@ -51,6 +51,7 @@ class DelimitedSource(Source):
         header, self._header_line, _ = first[position]
         self._header_row = position
         super().__init__(file.name, header)
+        self._row_length = _row_length(header, [row for row, _, _ in first[position + 1 :] if filled(row)])
 
     def batches(self, positions: Sequence[int]) -> Iterator[tuple[pa.Table, float]]:
         done = 0
@@ -102,17 +103,12 @@ class DelimitedSource(Source):
 
     def _rows(self) -> Iterator[tuple[list[str], float]]:
         width = len(self.header)
-        named = max(position for position, name in enumerate(self.header, 1) if name.strip(BLANKS))
         for row, line, share in islice(self._records(), self._header_row + 1, None):
             if not any(cell.strip(BLANKS) for cell in row):
                 continue
-            # A separator at the end of the header, or of the rows, is harmless.
-            if len(row) != width and (len(row) < named or filled(row[width:])):
-                advice = (
-                    "the row may be cut short"
-                    if len(row) < named
-                    else f"put a cell that holds {self.separator!r} in quotes"
-                )
+            if len(row) != self._row_length or (len(row) > width and filled(row[width:])):
+                short = len(row) < self._row_length
+                advice = "the row may be cut short" if short else f"put a cell that holds {self.separator!r} in quotes"
                 raise RulegenError(
                     f"{self.name}, line {line}: {counted(len(row), 'cell')}, but the header "
                     f"on line {self._header_line} has {width}; {advice}, or the file may need another --separator"
@@ -149,6 +145,14 @@ def _sniffed(start: str) -> str:
         if sample.strip() and (dialect := clevercsv.Sniffer().sniff(sample, _SEPARATORS)):
             return dialect.delimiter if dialect.delimiter in _SEPARATORS else ","
     return ","
+
+
+def _row_length(header: list[str], rows: list[list[str]]) -> int:
+    """The header's length, unless it or every row ends with a separator that the other lacks."""
+    if len(lengths := set(map(len, rows))) != 1:
+        return len(header)
+    (length,) = lengths
+    return len(header) if filled(header[length:]) or any(filled(row[len(header) :]) for row in rows) else length
 
 
 def _gathered(reader: pa.RecordBatchReader, rows: int) -> Iterator[pa.Table]:

@@ -1,10 +1,12 @@
 """The type of a column that nobody declared. The answer does not depend on the order of the rows."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rulegen.errors import RulegenError
-from rulegen.notices import note
 from rulegen.rules.records import as_kind
 from rulegen.rules.spelling import visible
 from rulegen.rules.values import KIND_NAMES, Kind
@@ -17,9 +19,12 @@ _KINDS: tuple[StoredKind, ...] = ("number", "date", "boolean")
 # With more words than this share, a column of numbers is a column of labels, some of which are numbers.
 _STRAY_SHARE = 0.2
 _FEW_VALUES = 6
+_POSTCODE = re.compile(r"(post(al)?|zip)[ _-]?code$|(^|[ _])(zip|plz)$|postleitzahl|code[ _]postal|邮编", re.IGNORECASE)
 
 
 def inferred_kind(column: RawColumn) -> Kind:
+    if column.tidy and _POSTCODE.search(column.name):
+        return "text"
     if column.own_kind:
         return column.own_kind
     return _kind_of_spellings(column) if column.tidy else _kind_of_values(column)
@@ -47,7 +52,8 @@ def _kind_of_spellings(column: RawColumn) -> Kind:
     texts = column.texts
     if not column.others and column.plain_numbers is not None:
         return "number" if np.isfinite(column.plain_numbers).any() and not numbers.are_codes(texts) else "text"
-    for kind in _KINDS:
+    has_digits = column.others or pc.match_substring_regex(texts, r"\d").true_count
+    for kind in _KINDS if has_digits else _KINDS[-1:]:
         fits = _fitting(column, kind, _spelled_as(kind, texts))
         if not fits.any() or (kind == "number" and numbers.are_codes(texts)):
             continue
@@ -85,14 +91,18 @@ def _check_strays(column: RawColumn, kind: StoredKind, fits: Mask, strays: Mask)
     grades = values <= _FEW_VALUES and all(len(word) == 1 or any(map(str.isdigit, word)) for word in words)
     if not grades and (share <= _STRAY_SHARE or values > _FEW_VALUES * len(words)):
         raise stray_error(column, kind, strays)
-    note(column.about(strays, f"is not {KIND_NAMES[kind]}, so the column is text; {_as(column, kind)} overrides this"))
+    column.reading.repairs.notes.append(
+        column.about(strays, f"is not {KIND_NAMES[kind]}, so the column is text; {_as(column, kind)} overrides this")
+    )
 
 
 def _check_spellings(column: RawColumn, kind: StoredKind, fits: Mask) -> None:
     texts = column.texts.filter(fits)
     if kind == "date" and dates.have_short_years(texts):
         last = dates.latest_short_year(column.name).year
-        note(f"`{visible(column.name)}`: two-digit years are read as {last - 99} to {last}")
+        column.reading.repairs.notes.append(
+            f"`{visible(column.name)}`: two-digit years are read as {last - 99} to {last}"
+        )
     if kind == "number":
         units = numbers.units(texts)
         # A bare number may be of any one currency, but beside percentages it could be 15% or 1500%.

@@ -14,6 +14,8 @@ from rulegen.tables.source import Source, table_of
 from rulegen.tables.text_files import TextFile
 
 _ROWS_IN_BATCH = 30_000
+# An id too long for 64 bits keeps its digits.
+_DECODER = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) <= 18 else digits)
 
 
 def is_json(file: TextFile) -> bool:
@@ -23,6 +25,9 @@ def is_json(file: TextFile) -> bool:
 
 
 class JsonSource(Source):
+    # JSON has no dates, and forms send their numbers as text.
+    typed_by_hand = True
+
     def __init__(self, file: TextFile) -> None:
         self._file = file
         self._types: dict[str, set[pa.DataType]] = {}
@@ -49,7 +54,7 @@ class JsonSource(Source):
 
     def _records(self, line: int, text: str) -> list[dict[str, Any]]:
         try:
-            parsed = json.loads(text)
+            parsed = _DECODER.decode(text)
         except (ValueError, RecursionError) as error:
             line += text.rstrip().count("\n", 0, getattr(error, "pos", 0))
             raise RulegenError(

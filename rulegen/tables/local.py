@@ -1,6 +1,8 @@
 """Rows that this process reads itself: a file or a frame."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
@@ -15,12 +17,12 @@ from rulegen.saving import PathLike
 from rulegen.tables.cells import distinct_cells, trimmed
 from rulegen.tables.columns import RawColumn, Reading
 from rulegen.tables.conventions import Conventions
-from rulegen.tables.deciding import Decided, Decider, inputs_to_read
+from rulegen.tables.deciding import Decided, decide, inputs_to_read
 from rulegen.tables.headers import Header
 from rulegen.tables.inference import inferred_kind, stray_error
 from rulegen.tables.masks import Mask
 from rulegen.tables.options import ReadOptions
-from rulegen.tables.repairs import Repairs
+from rulegen.tables.repairs import Repairs, warn_of_totals
 from rulegen.tables.rows import Group
 from rulegen.tables.source import Source
 from rulegen.tables.table import Column, NumberColumn, Strays, Table, TextColumn
@@ -28,6 +30,7 @@ from rulegen.tables.tallying import Tally
 from rulegen.tables.writing import CsvStyle, joined, write_batches
 
 _ROWS_WRITTEN_AT_ONCE = 200_000
+_ROWS_WORTH_THREADS = 10_000
 
 
 class Added(NamedTuple):
@@ -75,11 +78,21 @@ class LocalRows:
     def table(self, names: Sequence[str] | None = None, declared: Sequence[Input] = ()) -> Table:
         names = self.column_names() if names is None else names
         positions = sorted(set(self.header.positions(names)))
-        reading, declared_as = self._reading(), {each.name: each for each in declared}
-        batch = Batch(self, reading, self._source.whole(positions), positions, 0)
-        columns = {name: self._whole_column(batch.raw(name), declared_as.get(name)) for name in names}
-        reading.repairs.tell()
-        return _table(self.name, columns, len(batch.cells))
+        cells, declared_as = self._source.whole(positions), {each.name: each for each in declared}
+        batch, repairs, columns = Batch(self, self._reading(), cells, positions, 0), Repairs(), {}
+
+        def read(name: str) -> tuple[tuple[Column, Strays | None], Repairs]:
+            # Each column keeps its own notes, so that they come in order whichever thread ends first.
+            raw = replace(batch.raw(name), reading=self._reading())
+            return self._whole_column(raw, declared_as.get(name)), raw.reading.repairs
+
+        warn_of_totals(self._source, cells, len(cells))
+        with ThreadPoolExecutor(pa.cpu_count() if len(cells) > _ROWS_WORTH_THREADS else 1) as pool:
+            for name, (column, notes) in zip(names, pool.map(read, names), strict=True):
+                columns[name] = column
+                repairs.extend(notes)
+        repairs.tell()
+        return _table(self.name, columns, len(cells))
 
     def tally(
         self, rule_sets: Sequence[RuleSet], by: Sequence[Input] = (), totals: Sequence[str] = (), examples: int = 0
@@ -143,13 +156,14 @@ class LocalRows:
         names = [*([each.name for each in declared] for declared in inputs), others or []]
         needed = sorted(set(chain.from_iterable(map(self.header.positions, names))))
         positions = sorted({*needed, *self._in_use}) if others is None else needed
-        deciders, rows, task = [Decider(rules) for rules in rule_sets], 0, f"Deciding {self.name}"
+        rows, task = 0, f"Deciding {self.name}"
         for cells, share in self._source.batches(positions):
             batch = Batch(self, reading, cells, positions, rows)
-            yield batch, [each.decide(batch.table(declared)) for each, declared in zip(deciders, inputs, strict=True)]
+            yield batch, [decide(rules, batch.table(read)) for rules, read in zip(rule_sets, inputs, strict=True)]
             rows += len(cells)
             progress(task, min(share, 0.99))
         progress(task, 1)
+        warn_of_totals(self._source, cells, rows)
 
     def _whole_column(self, raw: RawColumn, declared: Input | None) -> tuple[Column, Strays | None]:
         kind = declared.kind if declared else self.types.get(raw.position) or inferred_kind(raw)

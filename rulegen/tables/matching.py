@@ -4,7 +4,8 @@ A set of rows is an array of bits. Each distinct test is worked out once, and a 
 shares with the rule above, so a path of a tree costs a few passes over the bits however deep it is.
 """
 
-from collections.abc import Mapping, Sequence
+import weakref
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -52,6 +53,9 @@ class Matcher:
                 shared += 1
             self._rules.append((shared, steps[shared:]))
             above = steps
+        tests = [(number, step) for number, step in enumerate(self._steps) if isinstance(step, Test)]
+        # A column at a time, while it is in the processor's cache.
+        self.tests = dict(sorted(tests, key=lambda each: each[1].name))
 
     def positions(self, columns: Mapping[str, Column], length: int) -> NDArray[np.int32]:
         """The position of the rule that fires on each row, or -1."""
@@ -77,28 +81,27 @@ class Matcher:
         if isinstance(condition, And | Or):
             join = np.bitwise_and if isinstance(condition, And) else np.bitwise_or
             return _Joined(join, tuple(map(self._number, condition.parts)))
-        if isinstance(condition, Member) and condition.negated:
-            there = self._number(Missing(condition.name, negated=True))
-            return _Without(there, self._number(replace(condition, negated=False)))
+        # A test and its opposite, as the two branches of a tree have, cost one look at the column.
+        if (isinstance(condition, Member) and condition.negated) or (
+            isinstance(condition, Compare) and condition.operator in ("!=", ">", ">=")
+        ):
+            return _Without(self._number(Missing(condition.name, negated=True)), self._number(Not(condition)))
         if isinstance(condition, Member) and len(condition.values) <= _SHORT_LIST:
             return self._step(Or(tuple(Compare(condition.name, "=", value) for value in condition.values)))
         return condition
 
-    def _sets(self, columns: Mapping[str, Column], length: int) -> list[Bits]:
-        sets: list[Bits] = []
-        for step in self._steps:
+    def _sets(self, columns: Mapping[str, Column], length: int) -> dict[int, Bits]:
+        sets = {number: np.packbits(passes(test, columns[test.name])) for number, test in self.tests.items()}
+        for number, step in enumerate(self._steps):
             if isinstance(step, _Joined):
-                bits = np.full((length + 7) // 8, 255 if step.join is np.bitwise_and else 0, np.uint8)
-                for number in step.steps:
-                    step.join(bits, sets[number], out=bits)
+                bits = sets[number] = np.full((length + 7) // 8, 255 if step.join is np.bitwise_and else 0, np.uint8)
+                for part in step.steps:
+                    step.join(bits, sets[part], out=bits)
             elif isinstance(step, _Without):
-                bits = sets[step.whole] & ~sets[step.part]
-            else:
-                bits = np.packbits(passes(step, columns[step.name]))
-            sets.append(bits)
+                sets[number] = sets[step.whole] & ~sets[step.part]
         return sets
 
-    def _rules_passed(self, sets: Sequence[Bits], length: int) -> NDArray[np.int32]:
+    def _rules_passed(self, sets: Mapping[int, Bits], length: int) -> NDArray[np.int32]:
         """How many rules each row passes before one matches it."""
         waiting = np.full((length + 7) // 8, 255, np.uint8)
         # The counts in binary, one set of rows for each digit.
@@ -117,6 +120,18 @@ class Matcher:
             passed <<= 1
             passed |= np.unpackbits(digit, count=length)
         return passed
+
+
+# By identity, since hashing a decision visits every test in it.
+_MATCHERS: dict[int, Matcher] = {}
+
+
+def matcher(decision: Decision) -> Matcher:
+    """The decision's matcher, which is kept for as long as the decision is."""
+    if (key := id(decision)) not in _MATCHERS:
+        _MATCHERS[key] = Matcher(decision)
+        weakref.finalize(decision, _MATCHERS.pop, key, None)
+    return _MATCHERS[key]
 
 
 def _sliced(column: Column, rows: slice) -> Column:

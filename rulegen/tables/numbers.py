@@ -46,9 +46,9 @@ def plain_numbers(texts: pa.Array) -> NDArray[np.float64] | None:
 
 def point_is_decimal(texts: pa.Array, mark: str | None) -> bool:
     """Whether a glance shows that no point in these plain numbers stands for thousands."""
-    if mark == "." or not pc.match_substring(texts[:200], ".").true_count:
-        return mark == "." or not pc.match_substring(texts, ".").true_count
-    return mark is None and "." in marks_shown(texts[:200])
+    if mark == "." or (not mark and pc.match_substring_regex(texts[:200], r"\.(\d\d?|\d{4,})$|^0\.").true_count):
+        return True
+    return not pc.match_substring(texts, ".").true_count
 
 
 def are_numbers(texts: pa.Array, mark: str | None = None) -> Mask:
@@ -57,8 +57,11 @@ def are_numbers(texts: pa.Array, mark: str | None = None) -> Mask:
 
 def are_codes(texts: pa.Array) -> bool:
     """Whether digits would be lost in a number, as those of `007` or a card number would."""
-    suspects = pc.or_(pc.starts_with(texts, "0"), pc.greater(pc.binary_length(texts), 15))
-    return bool(matches(texts.filter(suspects), r"0\d[\d ]*|\d{16,}").any())
+    lengths = pc.binary_length(texts)
+    suspects = texts.filter(
+        pc.or_(pc.and_(pc.starts_with(texts, "0"), pc.greater(lengths, 1)), pc.greater(lengths, 15))
+    )
+    return bool(matches(suspects.filter(pc.invert(pc.starts_with(suspects, "0."))), r"0\d[\d ]*|\d{16,}").any())
 
 
 def units(texts: pa.Array) -> pa.Array:

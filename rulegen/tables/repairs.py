@@ -1,18 +1,25 @@
 """Counts of what the reader did to spellings, told once at the end."""
 
+import re
 from collections import Counter, defaultdict
 from typing import Literal
 
+import pyarrow as pa
+
 from rulegen.notices import counted, note, warn
 from rulegen.rules.spelling import value_text, visible
+from rulegen.tables.cells import cell_text
+from rulegen.tables.source import Source
 
 Repair = Literal["mended", "missed", "dropped"]
 _EXAMPLES = 3
 _COLUMNS_TOLD = 8
+_TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt|合计|总计|合計):?\s*", re.IGNORECASE)
 
 
 class Repairs:
     def __init__(self) -> None:
+        self.notes: list[str] = []
         self._cells: Counter[tuple[Repair, str]] = Counter()
         self._examples: defaultdict[tuple[Repair, str], dict[str, str]] = defaultdict(dict)
 
@@ -21,7 +28,15 @@ class Repairs:
         if len(examples := self._examples[repair, column]) < _EXAMPLES:
             examples[given] = meant
 
+    def extend(self, other: "Repairs") -> None:
+        """Take in the repairs to other columns."""
+        self.notes += other.notes
+        self._cells.update(other._cells)
+        self._examples.update(other._examples)
+
     def tell(self) -> None:
+        for message in self.notes:
+            note(message)
         mended = [key for key in self._cells if key[0] == "mended"]
         untold = set(mended[_COLUMNS_TOLD:])
         for (repair, column), count in self._cells.items():
@@ -30,9 +45,18 @@ class Repairs:
             if repair == "dropped":
                 warn(f"`{name}`: took {cells} of another type as missing ({', '.join(map(value_text, examples))})")
             elif repair == "missed":
-                warn(f"`{name}`: {cells} missed a value only by case or spaces, and stayed unchanged ({pairs})")
+                warn(f"`{name}`: kept {cells} apart from a value that is spelled almost alike ({pairs})")
             elif (repair, column) not in untold:
                 note(f"`{name}`: mended the case or spaces of {cells} ({pairs})")
         if untold:
             count = sum(self._cells[key] for key in untold)
             note(f"mended {counted(count, 'cell')} in {counted(len(untold), 'other column')} too")
+
+
+def warn_of_totals(source: Source, last_batch: pa.Table, rows: int) -> None:
+    """A last row that is labelled as a total is still read, since `Total` is also a kind of loss."""
+    for column in last_batch.columns if source.typed_by_hand and len(last_batch) else ():
+        if label := cell_text(column[-1].as_py()):
+            if _TOTAL.fullmatch(label) and column[-1000:].to_pylist().count(label) == 1:
+                warn(f"{source.name}, row {rows}: this looks like a row of totals; if it is, delete it")
+            return

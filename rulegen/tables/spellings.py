@@ -2,22 +2,25 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from rulegen.tables.table import TextColumn
 
 # Spaces, and the marks without width that come with pasted text.
-BLANKS = " \t\r\n\v\f\u00a0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u2060\u3000\ufeff"
+BLANKS = " \t\r\n\v\f\u00a0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u2060\u3000\ufeff\0"
+_PLAIN = str.maketrans({"’": "'"} | {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)})
 
 
 def folded(text: str, keep_case: bool = False) -> str:
     """What all spellings of one value have in common."""
     text = " ".join(text.strip(BLANKS).split())
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).replace("’", "'")
+        text = unicodedata.normalize("NFC", text).translate(_PLAIN)
     return text if keep_case else text.casefold()
 
 
@@ -34,22 +37,42 @@ def mended(texts: Iterable[str], known: Sequence[str], keep_case: bool) -> dict[
     return mends
 
 
+def may_merge(texts: pa.Array) -> bool:
+    """Whether `merged` or `nearly_alike` could find anything among distinct texts. Most columns are spared them."""
+    if pc.match_substring_regex(texts, r"[^ -~]|^ |[ .]$|  ").true_count:
+        return True
+    lower = pc.ascii_lower(texts)
+    return not (lower.equals(texts) or pc.ascii_upper(texts).equals(texts)) and len(lower.unique()) < len(texts)
+
+
 def merged(counts: Mapping[str, float], keep_case: bool, known: Sequence[object] = ()) -> dict[str, str]:
-    """For each rarer spelling of a value, its commonest. Ties go by code point, so row order does not matter."""
-    spellings: dict[str, list[str]] = {}
-    for text in counts.keys() - set(known):
-        spellings.setdefault(folded(text, keep_case), []).append(text)
-    merges = {}
-    for texts in spellings.values():
-        if len(texts) > 1:
-            winner, *others = sorted(texts, key=lambda text: (-counts[text], text.isupper(), text))
-            merges.update(dict.fromkeys(others, winner))
-    return dict(sorted(merges.items()))
+    """For each rarer spelling of a value, its commonest, with accents composed as a keyboard types them."""
+    winners = _commonest(counts, counts.keys() - set(known), lambda text: folded(text, keep_case))
+    return {text: meant for text, winner in winners.items() if (meant := _common_form(winner)) != text}
 
 
-def text_column(name: str, codes: NDArray[np.int32], texts: Sequence[str], merged: bool = False) -> TextColumn:
+def nearly_alike(counts: Mapping[str, float], merges: Mapping[str, str]) -> dict[str, str]:
+    winners = _commonest(counts, counts.keys() - merges.keys(), lambda text: folded(text).rstrip("."))
+    return {text: winner for text, winner in winners.items() if winner != text}
+
+
+def _commonest(counts: Mapping[str, float], texts: Iterable[str], key: Callable[[str], str]) -> dict[str, str]:
+    # Ties go to lower case and then by code point, so that row order does not matter.
+    winners: dict[str, str] = {}
+    ranked = sorted(texts, key=lambda text: (-counts[text], not text.isascii(), sum(map(str.isupper, text)), text))
+    return {text: winners.setdefault(key(text), text) for text in ranked}
+
+
+def _common_form(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\u00a0", " ")
+
+
+def text_column(name: str, codes: NDArray[np.int32], texts: pa.Array, merged: bool = False) -> TextColumn:
     """The column whose codes index texts that may repeat, be out of order, or be empty for missing."""
-    labels = sorted(set(texts) - {""})
-    code_of = dict(zip(labels, range(len(labels)), strict=True))
-    recoded = np.array([*(code_of.get(text, -1) for text in texts), -1], np.int32)
-    return TextColumn(name, recoded.take(codes), tuple(labels), merged)
+    order = np.asarray(pc.sort_indices(texts))
+    ordered = texts.take(order)
+    # The order of UTF-8 bytes is that of code points, and empty text comes first.
+    new = np.array(pc.not_equal(ordered, pa.concat_arrays([pa.array([""], texts.type), ordered])[:-1]), bool)
+    recoded = np.full(len(texts) + 1, -1, np.int32)
+    recoded[order] = np.cumsum(new) - 1
+    return TextColumn(name, recoded.take(codes), tuple(ordered.filter(new).to_numpy(zero_copy_only=False)), merged)

@@ -6,6 +6,7 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 
 from rulegen.errors import RulegenError, suggestion
+from rulegen.rules.values import number
 from rulegen.tables.cells import cell_array, cell_text
 from rulegen.tables.headers import ROWS_SEARCHED, header_row
 from rulegen.tables.source import ArrowSource, table_of
@@ -50,4 +51,6 @@ def _is_blank(cell: object) -> bool:
 
 
 def _plain(cell: Any) -> Any:
+    if isinstance(cell, float):
+        return number(cell)
     return cell.value if isinstance(cell, CellError) else cell

@@ -142,8 +142,10 @@ def _quoted(texts: pa.Array, separator: str) -> pa.Array:
 def _texts(column: pa.Array) -> pa.Array:
     held = column.type
     if pa.types.is_floating(held):
-        column = pc.if_else(pc.is_nan(column), None, column)
-    if is_text(held) or any(test(held) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_date32)):
+        texts = pc.if_else(pc.is_nan(column), None, column).cast(pa.string())
+        if b"e+" not in _bytes_of(texts):  # Arrow would write a long id as 1.2345678901e+10.
+            return texts
+    elif is_text(held) or pa.types.is_integer(held) or pa.types.is_date32(held):
         return column.cast(pa.string())
     return pa.array(map(cell_text, column.to_pylist()), pa.string())
 
@@ -161,8 +163,15 @@ def _defused(text: str) -> str:
 def _json_lines(batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
     for batch in batches:
         _refuse_repeats(batch.schema.names, "JSON")
-        records = ({key: None if cell != cell else cell for key, cell in row.items()} for row in batch.to_pylist())
+        records = ({key: _json_value(cell) for key, cell in row.items()} for row in batch.to_pylist())
         yield "".join(json.dumps(record, ensure_ascii=False, default=cell_text) + "\n" for record in records).encode()
+
+
+def _json_value(cell: object) -> object:
+    if isinstance(cell, bytes) and cell.startswith((b"[", b"{")):
+        with suppress(ValueError):
+            return json.loads(cell)
+    return None if cell != cell else cell
 
 
 def _refuse_repeats(names: list[str], kind: str) -> None:
@@ -193,7 +202,7 @@ def _write_sheet(file: IO[bytes], batches: Iterable[pa.RecordBatch], names: list
     """The first `from_csv` columns had no types, so a cell there that a number would show alike becomes one."""
     import xlsxwriter
 
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         workbook = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "remove_timezone": True})
         sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 0)
