@@ -7,6 +7,8 @@ from hypothesis import settings
 
 from rulegen.cli.main import run
 
+pytest_plugins = ["tests.servers"]
+
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
