@@ -35,6 +35,15 @@ def comment(text: str) -> str:
     return f"-- {line}." if line.endswith("\\") else f"-- {line}"
 
 
+def when(tests: Sequence[str], joiner: str, result: str, indent: str = "  ") -> list[str]:
+    """One arm of a CASE, with a test on each line if it is long."""
+    first, *rest = tests
+    line = f"{indent}WHEN {f' {joiner} '.join(tests)} THEN {result}"
+    if len(line) <= _WIDTH or not rest:
+        return [line]
+    return [f"{indent}WHEN {first}", *(f"{indent}{joiner:>4} {test}" for test in rest), f"{indent}THEN {result}"]
+
+
 class Cases:
     """Writes the decisions of one rule set. Its tests hold only for rows that have passed the guards."""
 
@@ -58,7 +67,7 @@ class Cases:
     def case(
         self, decision: Decision, results: Sequence[Value], guards: Iterable[str] = (), remarks: bool = True
     ) -> list[str]:
-        """Lines that give the result at the position of the rule that fires, or NULL where a guard holds."""
+        """Lines that give the result at the position of the rule that fires, after the arms in `guards`."""
         spelled = [self._dialect.literal(result) for result in results]
         notes = [remark(decision, position) if remarks else "" for position in range(len(results))]
         default = spelled[-1] if decision.otherwise else None
@@ -76,7 +85,7 @@ class Cases:
 
         if decision.name not in self._arms:
             self._arms[decision.name] = arms_of(decision, self._levels)
-        body = [*(f"  WHEN {guard} THEN NULL" for guard in guards), *whens(self._arms[decision.name], "  ")]
+        body = [*guards, *whens(self._arms[decision.name], "  ")]
         if not body:
             return [spelled[-1]]
         if default:
@@ -85,11 +94,7 @@ class Cases:
 
     def _when(self, parts: Sequence[Condition], result: str, indent: str) -> list[str]:
         joiner, parts = ("OR", parts[0].parts) if len(parts) == 1 and isinstance(parts[0], Or) else ("AND", parts)
-        first, *rest = tests = _in_runs([self._condition(part) for part in parts], joiner)
-        line = f"{indent}WHEN {f' {joiner} '.join(tests)} THEN {result}"
-        if len(line) <= _WIDTH or not rest:
-            return [line]
-        return [f"{indent}WHEN {first}", *(f"{indent}{joiner:>4} {test}" for test in rest), f"{indent}THEN {result}"]
+        return when(_in_runs([self._condition(part) for part in parts], joiner), joiner, result, indent)
 
     def _condition(self, condition: Condition) -> str:
         assert not isinstance(condition, Not)

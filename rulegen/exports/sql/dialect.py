@@ -46,7 +46,8 @@ class Dialect:
     concatenation: ClassVar[str] = " || "
 
     readings: ClassVar[dict[Kind, Reading]]
-    # True for a fraction, an infinity or NaN.
+    # True for a fraction; and for a fraction or an infinity, where no range keeps those out.
+    has_fraction: ClassVar[str] = "{0} <> floor({0})"
     not_whole: ClassVar[str] = "{0} - floor({0}) <> 0"
     # True for NaN in a column of any type, where the engine can hold one.
     holds_nan: ClassVar[str | None] = None

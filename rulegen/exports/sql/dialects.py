@@ -64,7 +64,7 @@ class SQLite(Dialect):
         "number": Reading(
             "CAST(NULLIF({0}, '') AS REAL)",
             "CAST({0} AS REAL)",
-            malformed="{0} NOT IN ('') AND CAST({0} AS NUMERIC) <> {0}",
+            malformed="{0} <> '' AND CAST({0} AS NUMERIC) <> {0}",
         ),
         "boolean": Reading(
             "(lower(NULLIF({0}, '')) IN ('1', '1.0', 'true'))",
@@ -77,7 +77,8 @@ class SQLite(Dialect):
             malformed="{0} <> '' AND date(substr({0}, 1, 10), '+0 days') IS NOT substr({0}, 1, 10)",
         ),
     }
-    not_whole = "({0} <> round({0}) OR abs({0}) = 9e999)"
+    has_fraction = "{0} <> round({0})"
+    not_whole = "{0} <> round({0}) OR abs({0}) = 9e999"
     fence = "LIMIT -1 OFFSET 0"
     # Before 3.46 the parser's stack holds 18 levels of CASE, less what the query around them takes.
     deepest = 15
@@ -116,7 +117,6 @@ class MySQL(Dialect):
             malformed="LENGTH({0}) > 0 AND (CONCAT({0}) NOT LIKE '____-__-__%' OR TO_DAYS({0}) IS NULL)",
         ),
     }
-    not_whole = "{0} <> floor({0})"
     case_blind = True
     fence = "LIMIT 18446744073709551615"
     deepest = 300
@@ -150,7 +150,7 @@ class Spark(Dialect):
             "try_cast({0} AS DATE)", "date({0})", malformed="try_cast({0} AS DATE) IS NULL AND string({0}) <> ''"
         ),
     }
-    not_whole = "mod({0}, 1) <> 0"
+    has_fraction = not_whole = "mod({0}, 1) <> 0"
     holds_nan = "typeof({0}) IN ('double', 'float') AND string({0}) = 'NaN'"
     most_rules = 1000
 

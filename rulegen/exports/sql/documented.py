@@ -33,7 +33,6 @@ class SqlServer(Dialect):
         ),
         "date": Reading("CASE WHEN LEN({0}) > 0 THEN CAST({0} AS date) END", "CAST({0} AS date)"),
     }
-    not_whole = "{0} <> floor({0})"
     case_blind = True
     # CASE nests ten levels at most, and a reading may take one.
     deepest = 9

@@ -26,7 +26,11 @@ def read(dialect: Dialect, declared: Input, column: str | None = None) -> str:
 
 def invalid(dialect: Dialect, declared: Input, column: str | None = None) -> str | None:
     """A test that is true where the input is invalid, and false or NULL elsewhere; `None` if it never is."""
-    column = column or dialect.identifier(declared.name)
+    return " OR ".join(faults_of(dialect, declared, column or dialect.identifier(declared.name))) or None
+
+
+def faults_of(dialect: Dialect, declared: Input, column: str) -> list[str]:
+    """A test for each way in which the input can be invalid."""
     forms = reading(dialect, declared)
     operand = (forms.value if declared.optional else forms.present).format(column)
     faults = [] if forms.malformed is None else [forms.malformed.format(column)]
@@ -41,10 +45,10 @@ def invalid(dialect: Dialect, declared: Input, column: str | None = None) -> str
     elif low or high:
         faults.append(f"{operand} < {low}" if low else f"{operand} > {high}")
     if declared.kind == "integer" and declared.choices is None:
-        faults.append(dialect.not_whole.format(operand))
+        faults.append((dialect.has_fraction if low and high else dialect.not_whole).format(operand))
     if len(faults) > 1 and forms.malformed and " AND " in forms.malformed:
         faults[0] = f"({faults[0]})"
-    return " OR ".join(faults) or None
+    return faults
 
 
 def speller(dialect: Dialect, declared: Input) -> Callable[[Value], str]:

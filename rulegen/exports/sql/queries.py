@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rulegen.errors import RulegenError
-from rulegen.exports.sql.cases import Cases
+from rulegen.exports.sql.cases import Cases, when
 from rulegen.exports.sql.dialect import Dialect
-from rulegen.exports.sql.guards import invalid
+from rulegen.exports.sql.guards import faults_of
 from rulegen.notices import warn
 from rulegen.rules.conditions import each_test
 from rulegen.rules.model import Decision, RuleSet
@@ -50,7 +50,7 @@ def deciding_select(
     decisions = [decision for decision in rules.in_order if decision.name in added.outcomes]
     problem = dialect.identifier(added.problem)
     steps = [_named(_problem_case(rules, dialect, columns, for_people), problem)]
-    guards = [f"{problem} IS NOT NULL"]
+    guards = when([f"{problem} IS NOT NULL"], "OR", "NULL")
     for decision in decisions:
         outcome, fired = (dialect.identifier(names[decision.name]) for names in (added.outcomes, added.fired))
         positions = range(len(decision.all_rules))
@@ -91,16 +91,17 @@ def deciding_expression(
     for decision in chain[:-1]:
         lines = cases.case(decision, [rule.outcome for rule in decision.all_rules], remarks=False)
         cases.refer(decision, f"({' '.join(line.strip() for line in lines)})")
-    guards = [guard for each in rules.inputs if (guard := invalid(dialect, each, columns[each.name]))]
+    faults = (faults_of(dialect, each, columns[each.name]) for each in rules.inputs)
+    guards = [line for tests in faults if tests for line in when(tests, "OR", "NULL")]
     return "\n".join(cases.case(goal, [rule.outcome for rule in goal.all_rules], guards))
 
 
 def _problem_case(rules: RuleSet, dialect: Dialect, columns: Mapping[str, str], for_people: bool) -> list[str]:
     whens = []
     for position, declared in enumerate(rules.inputs):
-        if guard := invalid(dialect, declared, columns[declared.name]):
+        if faults := faults_of(dialect, declared, columns[declared.name]):
             cause = f"{name_text(declared.name)} is {'' if declared.optional else 'missing or '}not allowed"
-            whens.append(f"  WHEN {guard} THEN {dialect.literal(cause if for_people else position)}")
+            whens += when(faults, "OR", dialect.literal(cause if for_people else position))
     # A bare NULL has no type, which some engines cannot store.
     return ["CASE", *whens, "END"] if whens else ["NULLIF(0, 0)"]
 

@@ -1,0 +1,133 @@
+"""`verify`: the exports on real engines, against the evaluator."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rulegen.api.check import usable
+from rulegen.engines.answers import EngineResult, Judge
+from rulegen.engines.database import Database, connect
+from rulegen.engines.probes import Record, probes
+from rulegen.engines.verifying import ENGINES, Trial, Verification, engines_for
+from rulegen.errors import RulegenError, suggestion
+from rulegen.exports.sql.files import Naming
+from rulegen.notices import note
+from rulegen.rules.model import Decision, RuleSet, Source
+from rulegen.rules.spelling import name_text
+from rulegen.rules.values import Value
+from rulegen.saving import PathLike
+
+
+def verify(
+    rules: RuleSet | PathLike,
+    data: object = None,
+    *,
+    db: object = None,
+    table: str | None = None,
+    file: PathLike | None = None,
+    engine: str | Sequence[str] = (),
+    decision: str | None = None,
+    rename: Mapping[str, str] | None = None,
+    fold_case: bool = False,
+    alias: str | None = None,
+    **reading: Any,
+) -> Verification:
+    """Run the exports on records made to probe the rules, and on the rows of `data`. The result is true if all agree.
+
+    With `db` (a URL or a SparkSession) they run there, and with `table` on its rows instead. Nothing is written.
+    `file` is an export made earlier, to run in place of fresh ones; `rename`, `fold_case` and `alias` are as for it.
+    """
+    rules = usable(rules)
+    if db is not None and isinstance(data, str) and table is None and not Path(data).is_file():
+        table, data = data, None
+    if table is not None and (db is None or data is not None):
+        raise RulegenError("--table names a table in the database at --db URL, and takes the place of DATA")
+    deployed = None if file is None else _deployed(file, rules)
+    asked = [engine] if isinstance(engine, str) else list(engine)
+    names = _engine_names(asked, deployed, db is not None, table is not None)
+    rows = [] if data is None else _rows(rules, data, reading)
+    cases = [
+        (Judge(rules, goal, minds_rule_ids=deployed is None), [] if table else [*probes(rules, goal), *rows])
+        for goal in _goals(rules, decision, deployed)
+    ]
+    trial = Trial(cases, Naming(rename or {}, fold_case, alias), deployed)
+    results: list[EngineResult] = []
+    if db is not None:
+        with connect(db) as database:
+            results.append(trial.on_database(database, table and _found(database, table, rules, trial.naming)))
+        if table and not results[0].records and not results[0].failed:
+            raise RulegenError(f"{table} has no rows; leave out --table to run on records made for the rules")
+    results += [trial.on_engine(name, asked_for=bool(asked or deployed)) for name in names]
+    if all(result.skipped for result in results):
+        raise RulegenError("nothing could be run: " + "; ".join(f"{each.engine} {each.skipped}" for each in results))
+    return Verification(rules.fingerprint, results)
+
+
+def _engine_names(asked: list[str], deployed: Source | None, has_db: bool, has_table: bool) -> list[str]:
+    for name in asked:
+        if name not in ENGINES:
+            raise RulegenError(f"no engine is named `{name}`; {suggestion(name, ENGINES)}")
+    if asked and has_table:
+        raise RulegenError("--table runs only on the database at --db; leave out --engine")
+    if deployed is None:
+        return asked or ([] if has_db else list(ENGINES))
+    able = engines_for(deployed)
+    if has_db and not deployed.name.lower().endswith(".sql"):
+        raise RulegenError(f"{deployed.name} is not SQL, so it cannot run on --db")
+    if not (able or asked or has_db):
+        raise RulegenError(f"{deployed.name} needs the database that it was written for; give --db URL")
+    return asked or ([] if has_db else able)
+
+
+def _deployed(file: PathLike, rules: RuleSet) -> Source:
+    try:
+        text = Path(file).read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise RulegenError(f"cannot read {file}: {getattr(error, 'strerror', 'it is not UTF-8 text')}") from error
+    found = re.search(r"with fingerprint ([0-9a-f]{8})", text)
+    if found and found[1] != rules.fingerprint:
+        note(f"{file} was written from other rules: its fingerprint is {found[1]}, and theirs {rules.fingerprint}.")
+    return Source(str(file), text)
+
+
+def _goals(rules: RuleSet, decision: str | None, deployed: Source | None) -> Sequence[Decision]:
+    if decision is None and deployed is None:
+        return rules.final_decisions
+    if decision is None and deployed is not None:
+        for each in rules.decisions:
+            if f"Decides {name_text(each.name)}. Written by" in deployed.text:
+                return [each]
+    return [rules.goal(decision)]
+
+
+def _rows(rules: RuleSet, data: object, reading: dict[str, Any]) -> list[Record]:
+    from rulegen.api.data import open_data
+    from rulegen.tables.deciding import inputs_to_read
+
+    names = list(rules.input_named)
+    table = open_data(data, **reading).table(names, inputs_to_read(rules))
+
+    def cell(name: str, row: int) -> object:
+        # The exports run in other processes, which know only Python's own types.
+        value = table.cell(name, row)
+        return value if value is None or isinstance(value, Value) else repr(value).encode()
+
+    return [{name: cell(name, row) for name in names} for row in range(table.length)]
+
+
+def _found(database: Database, table: str, rules: RuleSet, naming: Naming) -> str:
+    """The table's quoted name, once it is seen to have a column for each input."""
+    dialect = database.dialect
+    source = dialect.table(naming.fold(dialect, table))
+    present = database.column_names(source)
+    minds_case = dialect.name in ("postgres", "oracle", "snowflake")
+    for name, column in naming.column_names(rules, dialect).items():
+        if column in present:
+            continue
+        if column.casefold() not in map(str.casefold, present):
+            hint = f"{suggestion(column, present)} (name it with --rename {name}=COLUMN)"
+            raise RulegenError(f"{table} has no column `{column}`; {hint}")
+        if minds_case:
+            raise RulegenError(f"{table} has `{column}` in another letter case; use --fold-case or --rename")
+    return source

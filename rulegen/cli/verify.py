@@ -1,0 +1,84 @@
+"""`rulegen verify`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Exit, Option
+
+from rulegen.cli.console import aligned, emit_json
+from rulegen.cli.export import Alias, FoldCase, Rename
+from rulegen.cli.options import AsJson, DecisionName, OptionalData, RulesFile, pairs, reads_data
+
+if TYPE_CHECKING:
+    from rulegen.engines.answers import EngineResult
+
+_ENGINES = "python, sqlite, duckdb, spark, swipl or gprolog"
+
+
+@reads_data
+def run(
+    rules: RulesFile,
+    reading: dict[str, Any],
+    data: OptionalData = None,
+    table: Annotated[str | None, Option(metavar="NAME", help="With --db, run on this table's own rows.")] = None,
+    file: Annotated[
+        Path | None, Option("--file", metavar="FILE", help="Run this earlier export: .sql, .py or .pl.")
+    ] = None,
+    engine: Annotated[
+        list[str] | None, Option(metavar="NAME", help=f"Run only on {_ENGINES}. Repeat for more.")
+    ] = None,
+    decision: DecisionName = None,
+    rename: Rename = None,
+    fold_case: FoldCase = False,
+    alias: Alias = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run the exports on real engines, and compare them with the evaluator.
+
+    \b
+    Example:
+      rulegen verify examples/insurance.rules
+      rulegen verify motor.rules --file deployed.sql --db postgresql://me@host/book --table policies
+    """
+    from rulegen.api.verify import verify
+
+    verification = verify(
+        rules,
+        data,
+        table=table,
+        file=file,
+        engine=engine or (),
+        decision=decision,
+        rename=pairs(rename, "--rename", "age=driver_age"),
+        fold_case=fold_case,
+        alias=alias,
+        **reading,
+    )
+    if as_json:
+        emit_json(verification.as_json())
+    else:
+        print("\n".join(_lines(verification.engines)))
+    if not verification.ok:
+        raise Exit(1)
+
+
+def _lines(results: "list[EngineResult]") -> Iterator[str]:
+    from rulegen.engines.answers import shown
+    from rulegen.rules.spelling import name_text
+
+    figures = [("-", "-") if each.skipped else (f"{each.records:,}", f"{each.mismatches:,}") for each in results]
+    heading, *rows = aligned(
+        [
+            ("engine", "records", "mismatches"),
+            *((each.engine, *row) for each, row in zip(results, figures, strict=True)),
+        ]
+    ).splitlines()
+    yield heading
+    for each, row in zip(results, rows, strict=True):
+        verdict = f"FAILED: {each.failed}" if each.failed else "DIFFERS" if each.mismatches else "ok"
+        yield f"{row}  {f'skipped, {each.skipped}' if each.skipped else verdict}"
+    for each in results:
+        for mismatch in each.examples:
+            yield f"\n{each.engine} gives {mismatch.got} for {name_text(mismatch.decision)}, but the rules give {mismatch.expected}:"
+            yield "  " + ", ".join(f"{name_text(name)} = {shown(value)}" for name, value in mismatch.record.items())

@@ -1,0 +1,110 @@
+"""What an engine answered, what the evaluator answers, and the comparison of the two."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from rulegen.errors import InvalidRecord
+from rulegen.proofs.space import Space
+from rulegen.rules.evaluator import first_match, holds
+from rulegen.rules.model import Decision, RuleSet
+from rulegen.rules.records import Facts, valid_facts
+from rulegen.rules.spelling import value_text
+from rulegen.rules.values import Value
+
+_EXAMPLES_KEPT = 3
+_FEWEST_TO_INDEX = 50
+
+
+class Answer(NamedTuple):
+    """`None` in `invalid` or `fired` means that this form of export does not say."""
+
+    outcome: object
+    invalid: bool | None = None
+    # The ids of the rules that fired, in the order of the decisions.
+    fired: tuple[str, ...] | None = None
+
+    def agrees_with(self, right: "Answer") -> bool:
+        same = self.outcome == right.outcome and isinstance(self.outcome, bool) == isinstance(right.outcome, bool)
+        return same and self.invalid in (None, right.invalid) and self.fired in (None, right.fired)
+
+    def __str__(self) -> str:
+        if self.outcome is None:
+            return "no decision" + (" (invalid record)" if self.invalid else "")
+        return shown(self.outcome) + (f" by {', '.join(self.fired)}" if self.fired else "")
+
+
+def shown(value: object) -> str:
+    return value_text(value) if isinstance(value, Value) else "missing" if value is None else repr(value)
+
+
+class EngineError(Exception):
+    """An engine did not run the export to its end."""
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    record: Mapping[str, object]
+    decision: str
+    expected: Answer
+    got: Answer
+
+
+@dataclass
+class EngineResult:
+    engine: str
+    records: int = 0
+    mismatches: int = 0
+    # The first few mismatches.
+    examples: list[Mismatch] = field(default_factory=list)
+    skipped: str | None = None
+    failed: str | None = None
+
+
+class Judge:
+    """Holds engines' answers for one decision against the reference evaluator."""
+
+    def __init__(self, rules: RuleSet, goal: Decision, minds_rule_ids: bool = True) -> None:
+        self.rules, self.goal = rules, goal
+        # An export made earlier may number its rules otherwise, and still decide alike.
+        self.minds_rule_ids = minds_rule_ids
+        self.chain = rules.chain(goal)
+
+    def compare(self, answers: Iterable[tuple[Mapping[str, object], list[Answer]]], result: EngineResult) -> None:
+        """Each record comes with an answer from each form of the export."""
+        for record, forms in answers:
+            right = self.answer(record)
+            if not self.minds_rule_ids:
+                forms = [got._replace(fired=None) for got in forms]
+            result.records += 1
+            if (wrong := next((got for got in forms if not got.agrees_with(right)), None)) is not None:
+                result.mismatches += 1
+                if len(result.examples) < _EXAMPLES_KEPT:
+                    result.examples.append(Mismatch(record, self.goal.name, right, wrong))
+
+    def answer(self, record: Mapping[str, object]) -> Answer:
+        try:
+            facts = valid_facts(self.rules, record)
+        except InvalidRecord:
+            return Answer(None, True, ())
+        fired = []
+        for decision in self.chain:
+            position = self._first_match(decision, facts)
+            facts[decision.name] = None if position is None else decision.all_rules[position].outcome
+            fired += [] if position is None else [decision.label(position)]
+        outcome = facts[self.goal.name]
+        return Answer(outcome, False, () if outcome is None else tuple(fired))
+
+    def _first_match(self, decision: Decision, facts: Facts) -> int | None:
+        if len(decision.rules) < _FEWEST_TO_INDEX:
+            return first_match(decision, facts)
+        # The proofs' index spares the evaluator the rules that cannot match.
+        near = self._space.ladders[decision.name].near(
+            self._space.box_of({name: facts[name] for name in decision.tested})
+        )
+        return next((term.position for term in near if holds(decision.all_rules[term.position].condition, facts)), None)
+
+    @cached_property
+    def _space(self) -> Space:
+        return Space(self.rules)

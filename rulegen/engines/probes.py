@@ -1,0 +1,211 @@
+"""Records on which a wrong export would show: the solver finds those where one rule, or one test, decides."""
+
+import math
+import random
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import date, timedelta
+from itertools import islice
+from typing import Any
+
+from rulegen.errors import InvalidRecord
+from rulegen.notices import note, progress
+from rulegen.proofs.formulas import Formula, Some, Unless, at, every, hull, within
+from rulegen.proofs.search import Search, Searches
+from rulegen.proofs.space import Ladder, Point, Space, Term
+from rulegen.rules.conditions import And, Condition, Not, Or, Test, values_in, without_not
+from rulegen.rules.model import Decision, Input, RuleSet
+from rulegen.rules.records import valid_value
+from rulegen.rules.values import Kind, Value, number
+
+Record = Mapping[str, object]
+
+# Every rule and every distinct test is probed. These bound the work beyond that, for each decision.
+_REPEATED_TESTS = 1500
+_OVERLAPS = 1500
+_BACKGROUNDS = 6
+_MOST_CELLS = 4_000_000
+_WRONG_TYPES: dict[Kind, tuple[object, ...]] = {
+    "text": (7,),
+    "number": ("ten", True),
+    "integer": ("ten", True),
+    "boolean": ("maybe", 2),
+    "date": ("soon", "2026-02-30", 7),
+}
+
+
+def probes(rules: RuleSet, goal: Decision) -> list[Record]:
+    """Records that fire each rule, lie on and beside each threshold, meet two rules at once, or are invalid."""
+    space = Space(rules)
+    firing: list[Record] = []
+    changes: list[tuple[Record, Record]] = []
+    for decision in reversed(rules.chain(goal)):
+        prober = _Prober(space, space.ladders[decision.name])
+        own = list(prober.firing())
+        close = [*own, *prober.on_edges(), *prober.overlapping()]
+        # An earlier decision shows in the outcome only if the other inputs let it.
+        backgrounds = _spread(firing, min(_BACKGROUNDS, _REPEATED_TESTS // max(1, len(close))))
+        firing += [prober.usual | record for record in own]
+        changes += [(background, record) for record in close for background in (prober.usual, *backgrounds)]
+    for background in _spread(firing, max(1, min(_BACKGROUNDS, 200 // max(1, len(rules.inputs))))):
+        changes += [(background, {each.name: value}) for each in rules.inputs for value in _odd_values(each)]
+    if len(changes) > (most := _MOST_CELLS // max(1, len(rules.inputs))):
+        note(f"With so many inputs, {most:,} of the {len(changes):,} records beside thresholds and limits are run.")
+        changes = random.Random(0).sample(changes, most)
+    records = [*firing, *({**background, **change} for background, change in changes)]
+    # By spelling, since True equals 1 and NaN equals nothing.
+    return list({repr([record[each.name] for each in rules.inputs]): record for record in records}.values())
+
+
+class _Prober:
+    """Finds values for the inputs on which one decision rests."""
+
+    def __init__(self, space: Space, ladder: Ladder) -> None:
+        self._space, self._ladder = space, ladder
+        self._searches = Searches(space, ladder)
+        self._examples: dict[tuple[str, int], Value | None] = {}
+        self.usual: dict[str, object] = {each.name: self._example(each.name, 0) for each in space.rules.inputs}
+
+    def firing(self) -> Iterator[Record]:
+        ladder = self._ladder
+        for done, term in enumerate(ladder.terms):
+            progress("Building records", done / len(ladder.terms) / 2)
+            search = self._searches.around(hull(term.formula))
+            if (point := self._deciding(search, term.position, term.formula)) is not None:
+                yield self._record(point)
+        if ladder.decision.otherwise is None:
+            gap = Search(self._space).find(Unless(Some(ladder.formulas)))
+            yield from () if gap is None else (self._record(gap),)
+
+    def on_edges(self) -> Iterator[Record]:
+        rules, probed, repeats = self._ladder.decision.rules, set(), 0
+        for position, rule in enumerate(rules):
+            progress("Building records", (1 + position / len(rules)) / 2)
+            for test, around in _tests_in_place(without_not(rule.condition), ()):
+                repeats += test in probed
+                if test not in probed or repeats <= _REPEATED_TESTS:
+                    found = list(self._beside(test, position, self._hinging(around)))
+                    probed.update([test] if found else [])
+                    yield from found
+
+    def overlapping(self) -> Iterator[Record]:
+        """Records that two rules with different outcomes both match, nearest rules first."""
+        ladder = self._ladder
+        if not ladder.decision.first_match:
+            return
+        terms = ladder.terms[: len(ladder.terms) - (ladder.decision.otherwise is not None)]
+        for term in terms:
+            later = ~ladder.before(term.position + 1) & ~ladder.giving[term.outcome]
+            for rival in islice(ladder.near(hull(term.formula), later), max(2, _OVERLAPS // len(terms))):
+                both = every([term.formula, rival.formula])
+                point = self._searches.around(hull(both)).find(both, self._none_of(both, ladder.before(term.position)))
+                if point is not None:
+                    yield self._record(point)
+
+    def _beside(self, test: Test, position: int, hinging: Formula) -> Iterator[Record]:
+        axis = self._space.axes[test.name]
+        declared = self._space.rules.input_named.get(test.name)
+        edges: Iterable[Value | None] = (
+            self._space.rules.outcomes(self._space.ladders[test.name].decision)
+            if declared is None
+            else _edges(declared, test, self._example(test.name, axis.size - 1))
+        )
+        values = [(value, axis.cell(value)) for value in (*edges, *([None] if axis.missing else []))]
+        if not values:
+            return
+        near = every([hinging, within(test.name, sum({1 << cell for _, cell in values}))])
+        search = self._searches.around(hull(near))
+        for value, cell in values:
+            if (point := self._deciding(search, position, every([hinging, at(test.name, cell)]))) is not None:
+                yield self._record(point) | ({test.name: value} if declared else {})
+
+    def _deciding(self, search: Search, position: int, where: Formula) -> Point | None:
+        """A record that reaches the rule and, if there is one, that no later rule would give the same outcome."""
+        ladder = self._ladder
+        reached = self._none_of(where, ladder.before(position))
+        outcome = ladder.axis.cell(ladder.decision.all_rules[position].outcome)
+        later = ladder.near(hull(where), ~ladder.before(position + 1))
+        return search.find(where, reached, _falls_elsewhere(later, outcome)) or search.find(where, reached)
+
+    def _none_of(self, where: Formula, terms: int) -> Formula:
+        return Unless(Some([term.formula for term in self._ladder.near(hull(where), terms)]))
+
+    def _hinging(self, around: Iterable[tuple[And | Or, int]]) -> Formula:
+        """Where a test settles its rule: the rest of each `and` above it holds, and the rest of each `or` fails."""
+        formulas = []
+        for group, place in around:
+            rest = self._space.formula(type(group)(group.parts[:place] + group.parts[place + 1 :]))
+            formulas.append(rest if isinstance(group, And) else Unless(rest))
+        return every(formulas)
+
+    def _record(self, point: Point) -> dict[str, object]:
+        return {name: self._example(name, point[name]) for name in self._ladder.inputs}
+
+    def _example(self, name: str, cell: int) -> Value | None:
+        if (name, cell) not in self._examples:
+            self._examples[name, cell] = self._space.axes[name].example(1 << cell)
+        return self._examples[name, cell]
+
+
+def _falls_elsewhere(later: Sequence[Term], outcome: int) -> Formula:
+    """No later term with this outcome holds; or, if `otherwise` is one of them, some other term holds before it."""
+    same = [term.formula for term in later if term.outcome == outcome]
+    if later and later[-1].outcome == outcome and not hull(later[-1].formula):
+        return every([Unless(Some(same[:-1])), Some([term.formula for term in later if term.outcome != outcome])])
+    return Unless(Some(same))
+
+
+def _tests_in_place(
+    condition: Condition, around: tuple[tuple[And | Or, int], ...]
+) -> Iterator[tuple[Test, tuple[tuple[And | Or, int], ...]]]:
+    """Each test, with its place in each of the groups around it."""
+    assert not isinstance(condition, Not)
+    if isinstance(condition, (And, Or)):
+        for place, part in enumerate(condition.parts):
+            yield from _tests_in_place(part, (*around, (condition, place)))
+    else:
+        yield condition, around
+
+
+def _edges(declared: Input, test: Test, last: Value | None) -> Iterator[Value]:
+    """The valid values on and beside a test's own."""
+    near = [each for value in values_in(test) for each in _neighbours(declared.kind, value)]
+    if declared.choices is not None:
+        near += declared.choices[:12]
+    elif last is not None and (declared.kind in ("text", "boolean") or not near):
+        near.append(last)
+    for value in dict.fromkeys(near):
+        with suppress(InvalidRecord):
+            if valid_value(declared, value) is not None:
+                yield value
+
+
+def _neighbours(kind: Kind, value: Any) -> list[Value]:
+    if kind == "text":
+        return [value, value.swapcase(), value + " "]
+    if kind == "boolean":
+        return [False, True]
+    if kind == "date":
+        return [value + timedelta(days) for days in (-1, 0, 1) if 1 <= value.toordinal() + days <= date.max.toordinal()]
+    if kind == "integer":
+        return [number(math.floor(value) + step) for step in (-1, 0, 1)]
+    # Some engines round the doubles next to zero to zero as they read them.
+    beside = [math.nextafter(value, side) if value else math.copysign(1e-300, side) for side in (-math.inf, math.inf)]
+    return [value, *map(number, beside)]
+
+
+def _odd_values(declared: Input) -> list[object]:
+    """Each way to be missing, and values on and beyond the input's limits."""
+    limits = [*(declared.choices or ())[:3], *(bound for bound in (declared.low, declared.high) if bound is not None)]
+    odd: list[object] = [None, "", math.nan, *_WRONG_TYPES[declared.kind], *(declared.choices or ())]
+    odd += [each for limit in limits for each in _neighbours(declared.kind, limit)]
+    if declared.kind == "text":
+        odd.append("unseen")
+    if declared.kind in ("number", "integer"):
+        start: Any = declared.low if declared.low is not None else declared.high
+        odd += [math.inf, -math.inf, (start or 0) + 0.5, (start or 0) - 0.5]
+    return odd
+
+
+def _spread(records: Sequence[Record], count: int) -> Sequence[Record]:
+    return records[:: math.ceil(len(records) / count)] if records and count else []

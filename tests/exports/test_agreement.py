@@ -1,0 +1,52 @@
+"""Random rules with hostile names and values give the evaluator's answers on every engine."""
+
+import os
+
+import pytest
+
+import rulegen
+from rulegen.engines.answers import Judge
+from rulegen.engines.database import connect
+from rulegen.engines.probes import probes
+from rulegen.engines.verifying import Trial
+from rulegen.rules.evaluator import evaluate
+from tests.exports.conftest import LOCAL, SERVERS
+from tests.random_rules import random_records, random_rule_set
+
+SEEDS = int(os.environ.get("RULEGEN_SEEDS", 14))
+
+
+@pytest.fixture(scope="module")
+def cases():
+    found = []
+    for seed in range(SEEDS):
+        rules = random_rule_set(seed, hostile=seed % 7 > 0)
+        records = [*probes(rules, rules.goal()), *random_records(rules, seed, wrong_types=True)]
+        found.append((Judge(rules, rules.goal()), records))
+    return found
+
+
+@pytest.mark.parametrize("engine", [*LOCAL, *SERVERS])
+def test_exports_agree_with_the_evaluator(engine, cases, on):
+    options = on(engine)
+    for judge, records in cases:
+        trial = Trial([(judge, records)])
+        if "db" in options:
+            with connect(options["db"]) as database:
+                result = trial.on_database(database)
+        else:
+            result = trial.on_engine(engine, asked_for=True)
+        assert (result.failed, result.examples) == (None, []), str(judge.rules)
+        assert result.records
+
+
+def test_decide_gives_the_evaluators_answers_and_messages(cases):
+    def attempt(decide, rules, record):
+        try:
+            return repr(decide(rules, record))
+        except rulegen.InvalidRecord as error:
+            return str(error)
+
+    for judge, records in cases:
+        for record in records:
+            assert attempt(rulegen.decide, judge.rules, record) == attempt(evaluate, judge.rules, record)
