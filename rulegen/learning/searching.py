@@ -9,6 +9,9 @@ import numpy as np
 from rulegen.errors import RulegenError
 from rulegen.learning.bands import learn_bands
 from rulegen.learning.choosing import Task, class_costs
+from rulegen.learning.compact import SEARCH_ROWS, learn_list
+from rulegen.learning.finishing import consistent, entries, rounded, with_exceptions
+from rulegen.learning.limits import path_condition
 from rulegen.learning.examples import Examples, sums
 from rulegen.learning.features import Codes
 from rulegen.learning.options import TREE_OPTIONS
@@ -42,8 +45,6 @@ class Learned:
     outcomes: tuple[Value, ...]
     rate: Rate | None = None
     tree: Node | None = None
-    # For `compact`: the best list of each size that the search met, smallest first.
-    alternatives: Sequence[RuleSet] = ()
 
     def labels(self, task: Task, examples: Examples) -> Codes:
         """The class or band that the rules give each example; -1 for none."""
@@ -70,29 +71,24 @@ def search(task: Task, plan: Plan | None = None) -> Learned:
     """Learn from all of the task's rows, and settle `--balance auto`."""
     options, examples = task.options, task.examples
     plan = replace(plan or Plan(choose_method(task)), balanced=options.balance == "on")
-    learned = fit(task, examples, plan)
+    learned = fit(task, plan)
     if options.balance != "auto" or len(task.classes) != 2 or options.error_cost or options.exact:
         return learned
     rare = rare_class(task)
     found = sums(examples.labels, examples.masses * (learned.labels(task, examples) == rare), 2)[rare]
     if found >= _LEAST_FOUND * examples.totals[rare] or not examples.features:
         return learned
-    balanced = fit(task, examples, replace(plan, balanced=True))
+    balanced = fit(task, replace(plan, balanced=True))
     return balanced if balanced.rules.test_count else learned
 
 
-def fit(task: Task, examples: Examples, plan: Plan) -> Learned:
-    """Learn from some of the task's rows."""
-    options, features = task.options, examples.features
+def fit(task: Task, plan: Plan) -> Learned:
+    options, examples, features = task.options, task.examples, task.examples.features
     outcomes, rate = _outcomes(task, plan)
     if plan.method != "bands":
         examples = (examples.balanced() if plan.balanced else examples).weighted(class_costs(task))
     if plan.method == "compact":
-        from rulegen.learning.compact import learn_lists
-
-        chosen, others = learn_lists(examples, options)
-        lists = [_rule_set(task, *each, outcomes, rate, first_match=True) for each in (chosen, *others)]
-        return Learned(lists[0], plan, outcomes, rate, alternatives=lists[1:])
+        return Learned(_rule_set(task, *_compact(task, examples), outcomes, rate, first_match=True), plan, outcomes, rate)
     if plan.method == "bands":
         tree = learn_bands(examples, options, plan.shows_gains)
         outcomes = outcomes[: 1 + max(leaf.outcome for _, leaf in tree.leaves())]
@@ -103,6 +99,21 @@ def fit(task: Task, examples: Examples, plan: Plan) -> Learned:
     if leaves_gap(tree, features, options.open):
         default = len(outcomes) // 2 if plan.method == "bands" else tree.outcome
     return Learned(_rule_set(task, clauses, default, outcomes, rate), plan, outcomes, rate, tree)
+
+
+def _compact(task: Task, examples: Examples) -> tuple[list[Clause], int]:
+    options = task.options
+    if not examples.features:
+        return [], int(examples.totals.argmax())
+    if options.exact:
+        examples = consistent(examples)
+    found = learn_list(examples, options.max_rules, options.max_tests, task.lists_cases)
+    listed, default = entries(found), found.default
+    if options.exact:
+        listed = rounded(with_exceptions(listed, default, examples), examples)
+    else:
+        listed = rounded(listed, examples.sample(SEARCH_ROWS))
+    return [(path_condition(path, examples.features), outcome) for path, outcome in listed], default
 
 
 def rare_class(task: Task) -> int:

@@ -17,6 +17,7 @@ from rulegen.learning.limits import Group, Limit, Range, bits_of
 
 # Gains that agree to this many places are tied, whatever order their sums were taken in.
 _PLACES = 10
+GROUP = 1
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Scan:
         gains = self._impurity(self._totals[:-1]) - remaining
         if splitter.charges_choice:
             choices = np.maximum(self._stops - self._starts - 1, 1)
-            gains -= np.where(self._ordered[self._starts], np.log2(choices), (choices - 1) / 2)
+            gains -= np.where(self._ordered[self._starts], np.log2(choices), (choices - 1) * GROUP)
         weights = self._weight(self._totals)
         shape = (-1, len(positions))
         self.gains: Floats = (gains if self._rates else gains / weights).round(_PLACES).reshape(shape)

@@ -1,0 +1,126 @@
+"""The binned rows that a list of rules is searched on: what a rule covers, what it costs, and its histograms."""
+
+import math
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rulegen.learning.bins import Bins, coarsened, span
+from rulegen.learning.examples import Examples, sums
+from rulegen.learning.features import Codes, Floats, Mask
+from rulegen.learning.limits import Path, unpacked
+
+# Sizes, in tests: of a rule apart from its tests, and of each label in a list after the first.
+RULE_SIZE, LABEL_SIZE = 0.5, 0.25
+_CACHED_BYTES = 200_000_000
+
+
+class Draft(NamedTuple):
+    """A rule under search: for each feature that it tests, the position and the bins allowed."""
+
+    outcome: int
+    limits: tuple[tuple[int, int], ...]
+    # Indexes `Grid.fixed`: a part of its condition that the search cannot change.
+    fixed: int | None = None
+
+
+class Block(NamedTuple):
+    """Features of one sort, whose histograms form a matrix: a row for each, with missing in the last column."""
+
+    positions: list[int]
+    ordered: bool
+    start: int
+    width: int
+    dearness: Floats
+    # Which bins can be named in a list, and the cost of naming missing (infinite where it never is).
+    listable: Mask
+    missing_size: Floats
+    has_missing: bool
+    index_of: dict[int, int]
+
+
+class Grid:
+    def __init__(self, examples: Examples, bins: list[Bins], most_tests: int | None = None) -> None:
+        self.bins = bins
+        self.examples = coarsened(examples, bins)
+        self.labels, self.masses = examples.labels, examples.masses
+        self.most_tests = most_tests or math.inf
+        self.fixed: list[Mask] = []
+        self.everywhere: Mask = np.ones(len(examples), bool)
+        self.of_class = [self.labels == label for label in range(examples.classes)]
+        self.blocks: list[Block] = []
+        self.width = 0
+        for ordered in (True, False):
+            if positions := [place for place, each in enumerate(bins) if each.feature.ordered == ordered]:
+                self.blocks.append(self._block(positions, ordered))
+                self.width += len(positions) * self.blocks[-1].width
+        self._masks: dict[tuple[int, int], Mask] = {}
+        self._sizes: dict[tuple[int, int], tuple[int, float]] = {}
+
+    def _block(self, positions: list[int], ordered: bool) -> Block:
+        bins = [self.bins[position] for position in positions]
+        width = max(each.count for each in bins) + 1
+        dearness = np.array([each.feature.dearness for each in bins])
+        listable = np.arange(width - 1) < np.array([len(each.labels) for each in bins])[:, None]
+        missing_size = np.where([each.feature.has_missing for each in bins], dearness, np.inf)
+        gapped, index_of = bool(missing_size.min() < np.inf), {each: index for index, each in enumerate(positions)}
+        return Block(positions, ordered, self.width, width, dearness, listable, missing_size, gapped, index_of)
+
+    @cached_property
+    def _cells(self) -> Codes:
+        """For each row and feature, its place in the histograms of all blocks laid end to end."""
+        cells = np.empty(self.examples.codes.shape, np.uint16 if self.width < 2**16 else np.int32)
+        for block in self.blocks:
+            for index, position in enumerate(block.positions):
+                places = np.append(np.arange(self.bins[position].count), block.width - 1)
+                cells[position] = (places + block.start + index * block.width)[self.examples.codes[position]]
+        return np.ascontiguousarray(cells.T)
+
+    def histograms(self, rows: Codes, groups: Codes, gains: Floats, count: int) -> Floats:
+        """For each group of rows, the gains in every bin of every feature."""
+        cells = self._cells.take(rows, axis=0) + (groups * self.width)[:, None]
+        return sums(cells.ravel(), gains.repeat(len(self.bins)), count * self.width).reshape(count, -1)
+
+    def passes(self, limit: tuple[int, int]) -> Mask:
+        if (mask := self._masks.get(limit)) is None:
+            if len(self._masks) * len(self.labels) > _CACHED_BYTES:
+                self._masks.clear()
+            mask = self._masks[limit] = self._passes(*limit)
+        return mask
+
+    def _passes(self, position: int, bits: int) -> Mask:
+        codes, (first, stop) = self.examples.codes[position], span(bits)
+        if bits and bits == (1 << stop) - (1 << first):
+            return (codes >= first) & (codes < stop)
+        return unpacked(bits, self.bins[position].count + 1).take(codes)
+
+    def covers(self, draft: Draft) -> Mask:
+        mask = self.everywhere if draft.fixed is None else self.fixed[draft.fixed]
+        for limit in draft.limits:
+            mask = mask & self.passes(limit)
+        return mask
+
+    def measure(self, limit: tuple[int, int]) -> tuple[int, float]:
+        """A limit's tests, and its size."""
+        if (found := self._sizes.get(limit)) is None:
+            bins = self.bins[limit[0]]
+            tests, labels = bins.size(limit[1])
+            found = self._sizes[limit] = tests, (tests + LABEL_SIZE * labels) * bins.feature.dearness
+        return found
+
+    def size(self, draft: Draft) -> float:
+        return RULE_SIZE + sum(self.measure(limit)[1] for limit in draft.limits)
+
+    def tests(self, draft: Draft) -> int:
+        return sum(self.measure(limit)[0] for limit in draft.limits)
+
+    def weight(self, mask: Mask) -> float:
+        return float(self.masses.compress(mask).sum())
+
+    def variance(self, mask: Mask) -> float:
+        """Of the weight of those rows, were each there by chance."""
+        return float(self.masses.compress(mask) @ self.examples.weights.compress(mask))
+
+    def path(self, draft: Draft) -> Path:
+        return {position: self.bins[position].limit(bits) for position, bits in draft.limits}
