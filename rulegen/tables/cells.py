@@ -66,7 +66,6 @@ def distinct_cells(column: pa.ChunkedArray) -> Cells:
         inner = distinct_cells(pa.chunked_array([array.dictionary.take(used.dictionary)]))
         return Cells(np.append(inner.codes, np.int32(-1))[_codes(used)], inner.texts, inner.others)
     if is_text(column.type):
-        column = column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
         sample = column[:_SAMPLE]
         if not column.null_count and len(column) > _SAMPLE and len(sample.unique()) > 0.9 * _SAMPLE:
             # Hashing would cost more than the few repeats do.

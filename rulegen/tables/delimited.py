@@ -25,6 +25,7 @@ _SEPARATORS = [",", ";", "\t", "|"]
 _SNIFFED = 16_000
 _LONGEST_CELL = 1 << 24
 _PYTHON_ROWS = 30_000
+_BLOCK = 1 << 21
 
 
 class _Irregular(Exception):
@@ -77,7 +78,7 @@ class DelimitedSource(Source):
             raise _Irregular
         names = [str(position) for position in range(len(self.header))]
         return (
-            pa.csv.ReadOptions(column_names=names, skip_rows=self._header_line, block_size=1 << 21),
+            pa.csv.ReadOptions(column_names=names, skip_rows=self._header_line, block_size=_BLOCK),
             pa.csv.ParseOptions(delimiter=self.separator, newlines_in_values=self._file.quote_marks > 0),
             pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )

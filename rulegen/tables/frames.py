@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from rulegen.errors import RulegenError
 from rulegen.rules.records import is_missing
 from rulegen.tables.cells import cell_array
-from rulegen.tables.source import Source, rows_in_batch, slices, table_of
+from rulegen.tables.source import Source, rows_in_batch, slices, table_of, without_views
 
 _ONE_TYPE = ("string", "boolean", "integer", "floating", "empty")
 
@@ -27,7 +27,7 @@ class FrameSource(Source):
 
     def whole(self, positions: Sequence[int]) -> pa.Table:
         columns = (_arrow_column(self._frame.iloc[:, position]) for position in positions)
-        return table_of(columns, [self.header[position] for position in positions], len(self._frame))
+        return without_views(table_of(columns, [self.header[position] for position in positions], len(self._frame)))
 
 
 class ParquetSource(Source):
@@ -46,7 +46,10 @@ class ParquetSource(Source):
             by_name = len(set(self.header)) == len(self.header)
             for batch in file.iter_batches(rows_in_batch(len(names)), columns=names if by_name else None):
                 done += len(batch)
-                yield pa.Table.from_batches([batch]).select(names if by_name else positions), done / total
+                yield (
+                    without_views(pa.Table.from_batches([batch]).select(names if by_name else positions)),
+                    done / total,
+                )
 
     @contextmanager
     def _opened(self) -> Iterator[pq.ParquetFile]:

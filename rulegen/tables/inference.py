@@ -88,7 +88,7 @@ def _check_strays(column: RawColumn, kind: StoredKind, fits: Mask, strays: Mask)
     words = {cell_text(column.cells[code]) for code in np.flatnonzero(strays).tolist()}
     values = len(column.texts.filter(fits[: len(column.texts)]).unique()) + len(set(column.others))
     # Such as 0, 1, 2, 3+ or 1, 2, 3, U.
-    grades = values <= _FEW_VALUES and all(len(word) == 1 or any(map(str.isdigit, word)) for word in words)
+    grades = kind == "number" and values <= _FEW_VALUES and all(re.search(r"^.$|\d", word) for word in words)
     if not grades and (share <= _STRAY_SHARE or values > _FEW_VALUES * len(words)):
         raise stray_error(column, kind, strays)
     column.reading.repairs.notes.append(

@@ -15,7 +15,7 @@ from rulegen.tables.text_files import TextFile
 
 _ROWS_IN_BATCH = 30_000
 # An id too long for 64 bits keeps its digits.
-_DECODER = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) <= 18 else digits)
+_DECODER = json.JSONDecoder(parse_int=lambda digits: int(digits) if abs(float(digits)) < 2**63 else digits)
 
 
 def is_json(file: TextFile) -> bool:

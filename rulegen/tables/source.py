@@ -43,7 +43,7 @@ class ArrowSource(Source):
         return slices(self.whole(positions))
 
     def whole(self, positions: Sequence[int]) -> pa.Table:
-        return self._table.select(positions)
+        return without_views(self._table.select(positions))
 
 
 def rows_in_batch(width: int) -> int:
@@ -55,6 +55,17 @@ def slices(table: pa.Table) -> Iterator[tuple[pa.Table, float]]:
     step = 4 * rows_in_batch(table.num_columns)
     for start in range(0, max(1, len(table)), step):
         yield table.slice(start, min(step, len(table) - start)), min(1, (start + step) / max(1, len(table)))
+
+
+def without_views(table: pa.Table) -> pa.Table:
+    """Polars holds text as views, which few of Arrow's functions take."""
+    for position, field in enumerate(table.schema):
+        if pa.types.is_string_view(field.type):
+            table = table.set_column(position, field.name, table.column(position).cast(pa.large_string()))
+        elif pa.types.is_dictionary(field.type) and pa.types.is_string_view(field.type.value_type):
+            chunks = [each.dictionary.cast(pa.large_string()).take(each.indices) for each in table[position].chunks]
+            table = table.set_column(position, field.name, pa.chunked_array(chunks, pa.large_string()))
+    return table
 
 
 def table_of(columns: Iterable[pa.Array], names: Sequence[str], length: int) -> pa.Table:

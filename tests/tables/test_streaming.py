@@ -1,0 +1,89 @@
+"""A file that comes in many batches gives what it would give whole."""
+
+from collections import Counter
+from datetime import date
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import rulegen
+from rulegen.api.data import open_data
+from rulegen.rules.evaluator import trace
+from rulegen.rules.model import Input
+from rulegen.tables.local import Added
+from tests.random_rules import random_records, random_rule_set
+
+pytestmark = pytest.mark.usefixtures("small_batches")
+LARGE = "input x number  decide d  if x > 100 then large  otherwise small"
+
+
+@pytest.mark.parametrize(
+    ("rules", "early", "last", "outcome"),
+    [
+        (LARGE, "1.234", "1,5", "large"),
+        (LARGE, "1,234", "1.5", "large"),
+        (LARGE, "1,234", "1,5", "small"),
+        ("decide d  if x > 2024-04-01 then late  otherwise early", "02/05/2024", "25/05/2024", "late"),
+        ("decide d  if x > 2024-04-01 then late  otherwise early", "02/05/2024", "05/25/2024", "early"),
+    ],
+)
+def test_the_last_row_settles_the_first(saved, rules, early, last, outcome):
+    rows = open_data(saved("x\ty\n" + f"{early}\tz\n" * 4000 + f"{last}\tz\n"))
+    batches = list(rows.decided(rulegen.parse(rules)))
+    assert len(batches) > 2
+    assert {batch.outcomes("d").at(0) for batch in batches} == {outcome}
+
+
+def test_no_row_is_lost_or_repeated_when_the_strict_reader_takes_over(saved):
+    lines = [f"{n},a" for n in range(5000)]
+    lines[3500:3500] = [",", "  "]
+    lines[20:20] = [",", ""]
+    rows = open_data(saved("\n".join(["x,y", *lines])))
+    found = [x for batch in rows.decided(rulegen.parse(LARGE)) for x in batch.table.columns["x"].values]
+    assert found == list(range(5000))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_tally_counts_as_the_evaluator_does(seed, saved):
+    rules = random_rule_set(seed)
+    frame = pd.DataFrame(random_records(rules, seed, 2100)).assign(group=["p", "q", None] * 700, paid=0.5)
+    expected = Counter()
+    for record in frame.to_dict("records"):
+        try:
+            fired = tuple(trace(rules, record).fired.items())
+        except rulegen.InvalidRecord:
+            fired = None
+        expected[fired, record["group"] if isinstance(record["group"], str) else None] += 1
+    groups = open_data(saved(frame.to_parquet(), "t.parquet")).tally([rules], [Input("group", "text")], ["paid"], 2)
+    assert {(each.fired[0] and tuple(each.fired[0].items()), *each.values): each.rows for each in groups} == expected
+    for group in groups:
+        assert (group.totals, len(group.examples)) == ((group.rows / 2,), min(2, group.rows))
+        assert all(trace(rules, example).fired == group.fired[0] for example in group.examples if group.fired[0])
+
+
+def test_tally_mends_spellings_over_the_whole_file(saved):
+    lines = ["Van,1,1,1"] * 1500 + ["van,1,1,"] * 2000 + ["CAR,x,2,2"]
+    by = [Input("body", "text", ("car",)), Input("n", "number")]
+    groups = open_data(saved("\n".join(["body,n,a,b", *lines]))).tally([], by, ["a", "b"])
+    found = {group.values: (group.rows, group.totals) for group in groups}
+    assert found == {("van", 1): (3500, (1500, 1500)), ("car", "x"): (1, (2, 2))}
+
+
+def test_a_row_is_fetched_as_a_record(saved):
+    rules = rulegen.parse('decide d  if x > 1 and town = "Bern" and start > 2024-01-01 then a')
+    rows = open_data(saved("x,town,start\n" + "".join(f"{n},BERN,04/03/2024\n" for n in range(3000)) + "x,,25/03/2024"))
+    assert rows.record(2500, rules) == {"x": 2499, "town": "Bern", "start": date(2024, 3, 4)}
+    assert rows.record(3001, rules) == {"x": "x", "town": None, "start": date(2024, 3, 25)}
+    with pytest.raises(rulegen.RulegenError, match="no row 0: it has 3,001 rows"):
+        rows.record(0, rules)
+
+
+def test_only_some_rows_are_written(saved, tmp_path):
+    def small_ones(decided):
+        fired = decided[0].fired["d"]
+        return Added({"position": pa.array(fired)}, fired == 1)
+
+    rows = open_data(saved("x\n" + "".join(f"{n}\n" for n in range(5000, 98, -1))))
+    assert rows.write(tmp_path / "out.csv", [rulegen.parse(LARGE)], small_ones) == 2
+    assert (tmp_path / "out.csv").read_bytes() == b"x,position\n100,1\n99,1\n"
