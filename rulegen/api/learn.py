@@ -1,42 +1,71 @@
 """`rulegen.learn`: from a table to rules."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rulegen.api.data import DATA_OPTIONS, open_data
 from rulegen.errors import RulegenError, suggestion
 from rulegen.learning.choosing import Task, columns_to_read, prepare
 from rulegen.learning.evidence import evidenced
+from rulegen.learning.leaks import warn_of_leaks
 from rulegen.learning.options import OPTION_NAMES, LearnOptions
 from rulegen.learning.searching import search
 from rulegen.rules.model import RuleSet
+from rulegen.saving import PathLike
 from rulegen.tables.rows import Rows
 
-
-def learn(data: object, target: str | None = None, **options: Any) -> RuleSet:
-    """Learn rules that decide `target` from the other columns. The options are the flags of `rulegen learn`."""
-    task = open_task(data, target=target, **options)
-    learned = search(task)
-    return evidenced(learned.rules, task, learned.rate)
+if TYPE_CHECKING:
+    from rulegen.api.learn_from import Revision
 
 
-def open_task(data: object, **given: Any) -> Task:
-    rows, options = open_with_options(data, **given)
+def learn(
+    data: object,
+    target: str | None = None,
+    *,
+    from_: RuleSet | PathLike | None = None,
+    keep: str | Sequence[str] = (),
+    **options: Any,
+) -> RuleSet:
+    """Learn rules that decide `target` from the other columns, or revise the rules `from_`.
+
+    The options are the flags of `rulegen learn`, such as `method="id3"` or `test_cost={"exam": 200}`.
+    """
+    opened = open_task(data, target=target, from_=from_, keep=keep, **options)
+    if not isinstance(opened, Task):
+        warn_of_leaks(opened.task)
+        return opened.rules()
+    warn_of_leaks(opened)
+    learned = search(opened)
+    return evidenced(learned.rules, opened, learned.rate)
+
+
+def open_task(
+    data: object, from_: RuleSet | PathLike | None = None, keep: str | Sequence[str] = (), **given: Any
+) -> "Task | Revision":
+    """Read the data, and choose its target, columns and rows."""
+    rows, options = _open(data, given)
+    if from_ is not None:
+        from rulegen.api.learn_from import open_revision
+
+        return open_revision(rows, options, from_, _listed(keep, ()))
+    if keep:
+        raise RulegenError("--keep pins rules of an old file, so it needs --from")
     return prepare(rows.table(columns_to_read(rows.column_names(), options)), options)
 
 
-def open_with_options(data: object, **given: Any) -> tuple[Rows, LearnOptions]:
+def _open(data: object, given: dict[str, Any]) -> tuple[Rows, LearnOptions]:
     for name in given:
         if name not in (known := (*OPTION_NAMES, *DATA_OPTIONS)):
-            raise RulegenError(f"no option is named `{name}`; {suggestion(name, known)}")
+            raise RulegenError(f"no option is named `{name}`; {suggestion(name, (*known, 'from_', 'keep'))}")
     given = {name: value for name, value in given.items() if value is not None}
     rows = open_data(data, **{name: given.pop(name) for name in DATA_OPTIONS if name in given})
-    for option in ("use", "ignore", "order"):
-        given[option] = listed(given.get(option, ()), rows.column_names())
+    names = rows.column_names()
+    given |= {option: _listed(given[option], names) for option in ("use", "ignore", "order") if option in given}
+    given |= {option: str(given[option]) for option in ("target", "weight", "exposure") if option in given}
     return rows, LearnOptions(**given)
 
 
-def listed(given: str | Sequence[str], known: Sequence[str]) -> list[str]:
+def _listed(given: str | Sequence[str], known: Sequence[str]) -> list[str]:
     """Names given as a list, with commas between them, or both. A known name may itself hold a comma."""
     texts = [given] if isinstance(given, str) else map(str, given)
     names = (name for text in texts for name in ([text] if text in known else map(str.strip, text.split(","))))

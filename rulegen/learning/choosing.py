@@ -37,10 +37,8 @@ class Task:
     # Why columns were left out, by name, and how many rows were, by what they have.
     columns_left_out: dict[str, str]
     rows_left_out: dict[str, float]
-
-    @property
-    def lists_cases(self) -> bool:
-        return self.examples.rows <= MOST_CASES
+    # So few rows are cases to reproduce, not a sample with noise in it.
+    lists_cases: bool
 
 
 def columns_to_read(names: Sequence[str], options: LearnOptions) -> list[str]:
@@ -87,7 +85,8 @@ def prepare(table: Table, options: LearnOptions, usable: Mask | None = None) -> 
     features, codes, columns_left_out = _choose_features(table, target, options, rows, copies)
     matrix = np.array(codes, np.int32).reshape(len(codes), len(copies))
     examples = Examples(features, matrix, labels, len(classes), copies, weights, np.flatnonzero(kept), events)
-    return Task(table, options, target, classes, canonical(examples), columns_left_out, rows_left_out)
+    cases = examples.rows <= MOST_CASES
+    return Task(table, options, target, classes, canonical(examples), columns_left_out, rows_left_out, cases)
 
 
 def class_costs(task: Task) -> Floats:
@@ -163,7 +162,7 @@ def _choose_features(
         feature, codes = encode(column, rows)
         counts = sums(codes, copies, feature.missing_code + 1)
         if np.count_nonzero(counts) < 2:
-            left_out[name] = "always missing" if counts[-1] else "the same in every row"
+            left_out[name] = "no values" if counts[-1] else "only one value"
             continue
         if name not in (*options.use, *options.order) and (reason := _identifies_rows(feature, total - counts[-1])):
             naming[name] = reason
@@ -186,13 +185,13 @@ def _identifies_rows(feature: Feature, rows: float) -> str | None:
     called_id = words[-1] in _ID_WORDS or words == ["index"] or words[0] == "id"
     if feature.kind == "text":
         alone = count >= (rows if rows <= MOST_CASES else 0.9 * rows) and count > 4
-        return "names the rows" if alone or (called_id and count > rows / 2) else None
+        return "it only names the rows" if alone or (called_id and count > rows / 2) else None
     if feature.kind != "number" or (np.floor(feature.numbers) != feature.numbers).any():
         return None
     first, last = feature.numbers[[0, -1]]
     consecutive = count == rows == last - first + 1 and (count > MOST_CASES or (first in (0, 1) and count > 4))
     called_number = words[-1] in _NUMBER_WORDS and count == rows > 4
-    return "numbers the rows" if consecutive or called_number or (called_id and count > rows / 2) else None
+    return "it only numbers the rows" if consecutive or called_number or (called_id and count > rows / 2) else None
 
 
 def _refuse_twins(names: Sequence[str]) -> None:

@@ -1,6 +1,6 @@
 """A list of rules over bins made ready to read: its order, its thresholds and, if asked, its exceptions."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -36,14 +36,15 @@ def rounded(listed: Sequence[Entry], examples: Examples) -> list[Entry]:
     return done
 
 
-def rounded_path(path: Path, examples: Examples, reaching: Mask) -> Path:
+def rounded_path(path: Path, examples: Examples, reaching: Mask, settled: Mapping[int, Container[Cut]] = {}) -> Path:
     limits, passes = dict(path), _passes(path, examples)
     for place, (position, limit) in enumerate(path.items()):
         if isinstance(limit, Range) and (limit.low or limit.high):
             feature = examples.features[position]
             others = np.logical_and.reduce([reaching, *passes[:place], *passes[place + 1 :]])
             codes = examples.codes[position].compress(others)
-            low, high = (cut and _rounder(cut, feature, codes) for cut in (limit.low, limit.high))
+            kept = settled.get(position, ())
+            low, high = (cut if not cut or cut in kept else _rounder(cut, feature, codes) for cut in limit[:2])
             limits[position] = limit._replace(low=low, high=high)
             passes[place] = limits[position].holds(feature, examples.codes[position])
     return limits

@@ -66,7 +66,8 @@ def _split_level(buds: list[_Bud], examples: Examples, growth: Growth) -> list[_
         for first in range(0, count, step)
     ]
     gains = np.hstack([scan.gains for scan in scans])
-    merits = _merits(gains, np.hstack([scan.spreads for scan in scans]), examples, growth)
+    spreads = np.maximum(np.hstack([scan.spreads for scan in scans]), 1e-9)
+    merits = _merits(gains - np.hstack([scan.charges for scan in scans]), spreads, examples, growth)
 
     def limits(index: int, position: int) -> list[Limit]:
         return scans[position // step].limits(index, position % step)
@@ -75,7 +76,10 @@ def _split_level(buds: list[_Bud], examples: Examples, growth: Growth) -> list[_
     for index, (node, here, stage) in enumerate(buds):
         if growth.keeps_candidates:
             usable = np.flatnonzero(gains[index] > -np.inf).tolist()
-            node.candidates = [Candidate(each, limits(index, each)[0], gains[index, each]) for each in usable]
+            node.candidates = [
+                Candidate(each, limits(index, each)[0], gains[index, each], gains[index, each] / spreads[index, each])
+                for each in usable
+            ]
         position, stage = _choose(merits[index], gains[index], stage, growth)
         if position is not None:
             node.position = position
@@ -91,7 +95,7 @@ def _merits(gains: Floats, spreads: Floats, examples: Examples, growth: Growth) 
         return merits
     # A lopsided split has a high ratio for little gain, so only gains of at least the mean compete.
     mean = np.where(useful, merits, 0).sum(axis=1, keepdims=True) / np.maximum(useful.sum(axis=1, keepdims=True), 1)
-    ratios = (merits / np.maximum(spreads, 1e-9)).round(10)
+    ratios = (merits / spreads).round(10)
     return np.where(useful & (merits >= mean - 1e-12), ratios, np.minimum(merits, 0))
 
 

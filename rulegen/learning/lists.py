@@ -12,6 +12,7 @@ from rulegen.learning.seeds import Seeds
 
 PATIENCE = 8
 
+
 class RuleList:
     """Never changed once made. `first` is the place of the rule that decides each row, and the last is the default."""
 

@@ -10,10 +10,10 @@ from rulegen.errors import RulegenError
 from rulegen.learning.bands import learn_bands
 from rulegen.learning.choosing import Task, class_costs
 from rulegen.learning.compact import SEARCH_ROWS, learn_list
-from rulegen.learning.finishing import consistent, entries, rounded, with_exceptions
-from rulegen.learning.limits import path_condition
 from rulegen.learning.examples import Examples, sums
 from rulegen.learning.features import Codes
+from rulegen.learning.finishing import consistent, entries, rounded, with_exceptions
+from rulegen.learning.limits import path_condition
 from rulegen.learning.options import TREE_OPTIONS
 from rulegen.learning.paths import Clause, by_class, by_path, leaves_gap
 from rulegen.learning.tree import Node
@@ -88,7 +88,9 @@ def fit(task: Task, plan: Plan) -> Learned:
     if plan.method != "bands":
         examples = (examples.balanced() if plan.balanced else examples).weighted(class_costs(task))
     if plan.method == "compact":
-        return Learned(_rule_set(task, *_compact(task, examples), outcomes, rate, first_match=True), plan, outcomes, rate)
+        return Learned(
+            _rule_set(task, *_compact(task, examples), outcomes, rate, first_match=True), plan, outcomes, rate
+        )
     if plan.method == "bands":
         tree = learn_bands(examples, options, plan.shows_gains)
         outcomes = outcomes[: 1 + max(leaf.outcome for _, leaf in tree.leaves())]

@@ -1,18 +1,18 @@
 """The paths of a few trees, as rules that a list may take in."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
 from rulegen.learning.bins import choose_bins
 from rulegen.learning.cuts import Cut
 from rulegen.learning.examples import Examples, sums
-from rulegen.learning.growing import Growth, grow
-from rulegen.learning.splitting import Splitter
 from rulegen.learning.features import Codes, Mask
 from rulegen.learning.grid import Draft, Grid
+from rulegen.learning.growing import Growth, grow
 from rulegen.learning.limits import Limit, Range
+from rulegen.learning.splitting import Splitter
 from rulegen.learning.tree import Node
 
 DISCOUNT = 0.3
@@ -64,7 +64,7 @@ class Seeds:
 
 
 def seeded_grid(
-    examples: Examples, most_tests: int | None, more_trees: int, known_cuts: Mapping[int, Iterable[Cut]] | None = None
+    examples: Examples, most_tests: int | None, more_trees: int, known_cuts: Mapping[int, set[Cut]] | None = None
 ) -> tuple[Grid, Seeds]:
     """Bins and seeds. The first tree sees every value, and its main thresholds become edges of bins."""
     sample = examples.sample(TREE_ROWS)
@@ -76,7 +76,9 @@ def seeded_grid(
         if isinstance(limit, Range) and limit.high and len(cuts[node.position]) < TREE_CUTS:
             cuts[node.position].append(limit.high)
     for position, known in (known_cuts or {}).items():
-        cuts[position] += known
+        feature = examples.features[position]
+        ranks = {cut.rank(feature) for cut in known}
+        cuts[position] = [*known, *(cut for cut in cuts[position] if cut.rank(feature) not in ranks)]
     bins = choose_bins(examples, cuts)
     grid = Grid(examples, bins, most_tests)
     seeds = Seeds(grid)

@@ -17,7 +17,6 @@ from rulegen.learning.limits import Group, Limit, Range, bits_of
 
 # Gains that agree to this many places are tied, whatever order their sums were taken in.
 _PLACES = 10
-GROUP = 1
 
 
 @dataclass(frozen=True)
@@ -28,12 +27,12 @@ class Splitter:
     min_rows: float = 0
     # Where rates are learned: the least exposure on each side.
     min_exposure: float = 0
-    # Take from each gain the bits that it costs to say which split was chosen (Quinlan 1996).
+    # Charge each gain the bits that it costs to say which split was chosen (Quinlan 1996).
     charges_choice: bool = False
 
 
 class Scan:
-    """`gains` (for each row; -inf where there is no split) and `spreads` are by node, then by feature."""
+    """`gains` (for each row; -inf where there is no split), `charges` and `spreads` are by node and feature."""
 
     def __init__(
         self, examples: Examples, rows: Codes, nodes: Codes, positions: Sequence[int], splitter: Splitter
@@ -50,12 +49,12 @@ class Scan:
         if splitter.multiway:
             self._branch_on_values(remaining, spreads)
         gains = self._impurity(self._totals[:-1]) - remaining
-        if splitter.charges_choice:
-            choices = np.maximum(self._stops - self._starts - 1, 1)
-            gains -= np.where(self._ordered[self._starts], np.log2(choices), (choices - 1) * GROUP)
+        choices = np.maximum(self._stops - self._starts - 1, 1)
+        charges = np.where(self._ordered[self._starts], np.log2(choices), choices - 1) * splitter.charges_choice
         weights = self._weight(self._totals)
         shape = (-1, len(positions))
         self.gains: Floats = (gains if self._rates else gains / weights).round(_PLACES).reshape(shape)
+        self.charges: Floats = (charges / weights).reshape(shape)
         self.spreads: Floats = ((times_log(weights) - spreads) / weights).reshape(shape)
 
     def _count_cells(self, examples: Examples, rows: Codes, nodes: Codes, positions: Sequence[int]) -> None:

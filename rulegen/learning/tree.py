@@ -9,11 +9,12 @@ from rulegen.learning.limits import Limit, Path, narrowed
 
 
 class Candidate(NamedTuple):
-    """A feature that a node could have asked: the limit of its first branch, and the gain for each row."""
+    """A feature that a node could have asked: the limit of its first branch, the gain for each row, and its ratio."""
 
     position: int
     first: Limit
     gain: float
+    ratio: float
 
 
 @dataclass(eq=False)

@@ -1,0 +1,95 @@
+"""`rulegen.learn(from_=...)`: reading new rows the way old rules declare them, and revising those rules."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from rulegen.api.check import usable
+from rulegen.errors import RulegenError, suggestion
+from rulegen.learning.choosing import Task, columns_to_read, prepare
+from rulegen.learning.evidence import evidenced
+from rulegen.learning.features import Feature
+from rulegen.learning.options import TREE_OPTIONS, LearnOptions
+from rulegen.learning.revising import revise
+from rulegen.notices import counted, warn
+from rulegen.rules.model import Decision, Ignores, Input, Rate, RuleSet
+from rulegen.rules.values import kind_of
+from rulegen.saving import PathLike
+from rulegen.tables.deciding import decide, inputs_to_read
+from rulegen.tables.rows import Rows
+
+_AFRESH_ONLY = (*TREE_OPTIONS, "criterion", "max_rules", "max_tests", "exact", "open", "exposure")
+
+
+@dataclass(frozen=True, eq=False)
+class Revision:
+    old: RuleSet
+    decision: Decision
+    rate: Rate | None
+    task: Task
+    pinned: list[int]
+
+    def rules(self) -> RuleSet:
+        revised = revise(self.old, self.decision, self.rate, self.task, self.pinned)
+        return usable(evidenced(revised, self.task, self.rate))
+
+
+def open_revision(rows: Rows, options: LearnOptions, from_: RuleSet | PathLike, keep: Sequence[str]) -> Revision:
+    old = usable(from_)
+    decision, rate = _revised_decision(old, options)
+    labels = [decision.label(place) for place in range(len(decision.all_rules))]
+    for label in keep:
+        if label not in labels:
+            raise RulegenError(f"--keep: `{decision.name}` has no rule `{label}`; {suggestion(label, labels)}")
+    task = _task(rows, replace(options, target=rate.column if rate else decision.name), old, decision, rate)
+    return Revision(old, decision, rate, task, [labels.index(label) for label in keep])
+
+
+def _revised_decision(old: RuleSet, options: LearnOptions) -> tuple[Decision, Rate | None]:
+    rate = old.evidence.rate if old.evidence else None
+    if rate and rate.per:
+        raise RulegenError("--from cannot revise risk bands; learn them afresh, and compare the files with `diff`")
+    method = "--method" if options.method in ("id3", "c45") else None
+    balance = "--balance" if options.balance == ("off" if rate else "on") else None
+    if clash := options.first_given(_AFRESH_ONLY) or method or balance:
+        raise RulegenError(f"--from keeps the shape of the old rules, so {clash} cannot be used with it")
+    if rate and options.target in (None, rate.column):
+        return old.goal(rate.decision), rate
+    if options.target is None and len(old.final_decisions) == 1:
+        return old.goal(), None
+    if options.target not in old.decision_named:
+        help_ = suggestion(options.target or "", old.decision_named)
+        raise RulegenError(f"--from needs --target to name a decision of the old rules; {help_}")
+    return old.decision_named[options.target], None
+
+
+def _task(rows: Rows, options: LearnOptions, old: RuleSet, decision: Decision, rate: Rate | None) -> Task:
+    target = options.target or decision.name
+    outcomes = (rate.event,) if rate and rate.event is not None else old.outcomes(decision)
+    kind = kind_of(outcomes[0])
+    declared = [*inputs_to_read(old), Input(target, kind, outcomes if kind == "text" else None, optional=True)]
+    # Columns go by the old file's spelling of their names.
+    spellings = {name.casefold(): name for name in (*old.decision_named, *(each.name for each in declared))}
+    names = list(dict.fromkeys(spellings.get(name.casefold(), name) for name in rows.column_names()))
+    barred = {each.input for each in old.requirements if isinstance(each, Ignores) and each.decision == decision.name}
+    barred |= old.decision_named.keys() - {target}
+    wanted = [name for name in columns_to_read(names, options) if name not in barred]
+    table = rows.table(list(dict.fromkeys([*wanted, *old.input_named])), declared)
+    decided = decide(old, table)
+    for each, faulty in decided.faults():
+        count = len(faulty) if table.copies is None else table.copies[faulty].sum()
+        warn(
+            f"left out {counted(count, 'row')} that the old declarations do not allow, such as one where "
+            f"{decided.problem(each, int(faulty[0]))}; widen that `input` line to learn from them"
+        )
+    if table.length and not decided.valid.any():
+        raise RulegenError(f"--from: no row of {table.name} is a valid record for the old rules")
+    task = prepare(replace(table, columns={name: table.columns[name] for name in wanted}), options, decided.valid)
+    features = tuple(_as_declared(feature, old) for feature in task.examples.features)
+    return replace(task, table=table, examples=replace(task.examples, features=features))
+
+
+def _as_declared(feature: Feature, old: RuleSet) -> Feature:
+    if (declared := old.input_named.get(feature.name)) is None:
+        return feature
+    closed = feature.kind == "boolean" or set(declared.choices or ()) == set(feature.labels)
+    return replace(feature, closed=closed and not feature.ordered, has_missing=declared.optional)

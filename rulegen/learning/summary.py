@@ -1,0 +1,141 @@
+"""What `learn` tells its user: how it read the table, what it learned, and how far that can be trusted."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from rulegen.learning.assessing import Assessment
+from rulegen.learning.bands import DEFAULT_BANDS
+from rulegen.learning.choosing import Task
+from rulegen.learning.searching import ABOVE, Learned, rare_class
+from rulegen.notices import counted
+from rulegen.rules.model import Count, Decision, RuleSet
+from rulegen.rules.spelling import name_text, value_text
+from rulegen.rules.values import Value
+
+_NAMES_SHOWN = 10
+
+
+def reading_lines(task: Task) -> Iterator[str]:
+    rows = task.examples.rows + sum(task.rows_left_out.values())
+    kinds = Counter(column.kind for column in task.table.columns.values())
+    types = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common())
+    yield f"Read {counted(rows, 'row')} and {counted(kinds.total(), 'column')} ({types}) from {task.table.name}."
+    if not task.options.target:
+        yield f"Deciding {name_text(task.target)}, the last column; --target picks another."
+    for lack, count in task.rows_left_out.items():
+        yield f"Left out {counted(count, 'row')} with {lack}."
+    for reason in dict.fromkeys(task.columns_left_out.values()):
+        names = _listed(name for name, why in task.columns_left_out.items() if why == reason)
+        yield f"Left out {names}: {reason}" + ("; --use takes it back." if reason.endswith("the rows") else ".")
+
+
+def result_lines(task: Task, learned: Learned, rules: RuleSet) -> Iterator[str]:
+    """`rules` are the learned ones with their counts."""
+    (decision,) = rules.decisions
+    yield f"Learned {size_text(rules)} {_method_text(task, learned)}."
+    if decision.rules:
+        unused = len(task.examples.features) - len(rules.inputs)
+        yield f"Uses {_listed(each.name for each in rules.inputs)}" + (
+            f"; {unused:,} more went unused." if unused else "."
+        )
+    else:
+        yield f"No rule is needed or found: {_why_no_rules(task)}."
+    if learned.rate and learned.rate.per:
+        yield from _band_lines(task, learned, decision)
+    elif learned.rate:
+        yield from _balance_lines(task, decision)
+    else:
+        right = _total(decision)
+        fit = f"{right.hits:,.0f} of {counted(right.total, 'case')}" if task.lists_cases else _share(right)
+        yield f"Right on {fit}" + ("." if task.lists_cases else " of the rows it learned from.")
+
+
+def assessment_line(task: Task, learned: Learned, found: Assessment) -> str:
+    where = f"over {found.folds} folds" if found.folds > 1 else f"on {counted(found.rows, 'row')}"
+    start = f"Held out, {where}{', weighted' if task.options.weight else ''}:"
+    if learned.plan.method == "bands":
+        return f"{start} Poisson deviance {found.figure:,.0f}, against {found.baseline:,.0f} with one rate for all."
+    if not learned.plan.balanced:
+        return f"{start} {found.figure:.1%} right, against {found.baseline:.1%} by always guessing the commonest class."
+    line = f"{start} balanced accuracy {found.figure:.1%}, against {found.baseline:.1%} by always guessing one class"
+    if not learned.rate:
+        return line + "."
+    rare = rare_class(task)
+    flagged = (
+        f"{found.recalls[rare]:.0%} of the {_event(task)} rows and {1 - found.recalls[1 - rare]:.0%} of the others"
+    )
+    return f"{line}; {value_text(ABOVE)} takes in {flagged}."
+
+
+def tradeoff_rows(points: Iterable[tuple[int | None, Learned, Assessment]]) -> Iterator[list[str]]:
+    for place, (budget, learned, found) in enumerate(points):
+        rates = learned.plan.method == "bands"
+        if not place:
+            measure = "deviance" if rates else "balanced accuracy" if learned.plan.balanced else "accuracy"
+            yield ["--max-rules", "rules", "tests", f"held-out {measure}"]
+        counts = len(learned.rules.decisions[0].rules), learned.rules.test_count
+        yield [str(budget or "none"), *map(str, counts), f"{found.figure:,.0f}" if rates else f"{found.figure:.1%}"]
+
+
+def size_text(rules: RuleSet) -> str:
+    count = sum(len(decision.rules) for decision in rules.decisions)
+    default = " and `otherwise`," if any(decision.otherwise for decision in rules.decisions) else ""
+    return f"{counted(count, 'rule')}{default} with {counted(rules.test_count, 'test')}{',' * bool(default)}"
+
+
+def _method_text(task: Task, learned: Learned) -> str:
+    method = learned.plan.method
+    if method == "bands":
+        return "from a tree on Poisson deviance"
+    if task.options.method != "auto":
+        return f"by {method}"
+    why = {"id3": "so few rows are cases to reproduce", "c45": "an option asks for a tree"}
+    return f"by {method}" + (f", since {why[method]}" if method in why else "")
+
+
+def _why_no_rules(task: Task) -> str:
+    if len(task.classes) == 1:
+        return f"every row has the class {value_text(task.classes[0])}"
+    if not task.examples.features:
+        return "there is no column left to test"
+    return "no test does clearly better than one answer for every row"
+
+
+def _band_lines(task: Task, learned: Learned, decision: Decision) -> Iterator[str]:
+    target, exposure = name_text(task.target), name_text(task.options.exposure or "")
+    for band in learned.outcomes:
+        total = _total(decision, band)
+        rate = total.hits / total.total if total.total else 0
+        yield f"  {band}: rate {rate:.4g} ({total.hits:,.0f} {target} in {total.total:,.1f} {exposure})"
+    if len(learned.outcomes) < (task.options.bands or DEFAULT_BANDS):
+        yield f"The data supports only {counted(len(learned.outcomes), 'band')}; more would rest on chance."
+
+
+def _balance_lines(task: Task, decision: Decision) -> Iterator[str]:
+    if task.options.balance == "auto":
+        yield (
+            f"Plain rules would find under a tenth of the {_event(task)} rows, so the classes were balanced; "
+            "--balance off learns plain rules."
+        )
+    above = _total(decision, ABOVE)
+    if above.total:
+        yield f"{_event(task)} in {_share(above)} of the {value_text(ABOVE)} rows, and {_share(_total(decision))} of all."
+
+
+def _event(task: Task) -> str:
+    return f"{name_text(task.target)} = {value_text(task.classes[rare_class(task)])}"
+
+
+def _total(decision: Decision, outcome: Value | None = None) -> Count:
+    counts = [rule.count for rule in decision.all_rules if rule.count and outcome in (None, rule.outcome)]
+    return Count(sum(count.hits for count in counts), sum(count.total for count in counts))
+
+
+def _share(count: Count) -> str:
+    return f"{count.hits / count.total:.1%}"
+
+
+def _listed(names: Iterable[str]) -> str:
+    shown = list(map(name_text, names))
+    more = f" and {len(shown) - _NAMES_SHOWN:,} others" if len(shown) > _NAMES_SHOWN else ""
+    return ", ".join(shown[:_NAMES_SHOWN]) + more
