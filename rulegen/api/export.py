@@ -26,8 +26,9 @@ def export(
     fold_case: bool = False,
     flat: bool = False,
 ) -> str:
-    """The rules as `python`, `sql`, `prolog`, `html` or `dot`. With `output`, whose ending can stand for `to`, also saved.
+    """The rules as `python`, `sql`, `prolog`, `html` or `dot`.
 
+    With `output` they are also saved, and its ending can stand for `to`.
     The options from `dialect` on are for SQL, which is a bare CASE for PostgreSQL unless they say otherwise.
     """
     for_sql = {"dialect": dialect, "table": table, "view": view, "alias": alias, "rename": rename}

@@ -46,7 +46,7 @@ def verify(
     deployed = None if file is None else _deployed(file, rules)
     asked = [engine] if isinstance(engine, str) else list(engine)
     names = _engine_names(asked, deployed, db is not None, table is not None)
-    rows = [] if data is None else _rows(rules, data, reading)
+    rows = [] if data is None else records_in(data, rules, **reading)
     cases = [
         (Judge(rules, goal, minds_rule_ids=deployed is None), [] if table else [*probes(rules, goal), *rows])
         for goal in _goals(rules, decision, deployed)
@@ -101,7 +101,8 @@ def _goals(rules: RuleSet, decision: str | None, deployed: Source | None) -> Seq
     return [rules.goal(decision)]
 
 
-def _rows(rules: RuleSet, data: object, reading: dict[str, Any]) -> list[Record]:
+def records_in(data: object, rules: RuleSet, **reading: Any) -> list[Record]:
+    """The rows as `apply` reads them."""
     from rulegen.api.data import open_data
     from rulegen.tables.deciding import inputs_to_read
 

@@ -80,5 +80,6 @@ def _lines(results: "list[EngineResult]") -> Iterator[str]:
         yield f"{row}  {f'skipped, {each.skipped}' if each.skipped else verdict}"
     for each in results:
         for mismatch in each.examples:
-            yield f"\n{each.engine} gives {mismatch.got} for {name_text(mismatch.decision)}, but the rules give {mismatch.expected}:"
+            asked = name_text(mismatch.decision)
+            yield f"\n{each.engine} gives {mismatch.got} for {asked}, but the rules give {mismatch.expected}:"
             yield "  " + ", ".join(f"{name_text(name)} = {shown(value)}" for name, value in mismatch.record.items())

@@ -45,7 +45,7 @@ def probes(rules: RuleSet, goal: Decision) -> list[Record]:
         close = [*own, *prober.on_edges(), *prober.overlapping()]
         # An earlier decision shows in the outcome only if the other inputs let it.
         backgrounds = _spread(firing, min(_BACKGROUNDS, _REPEATED_TESTS // max(1, len(close))))
-        firing += [prober.usual | record for record in own]
+        firing += [{**prober.usual, **record} for record in own]
         changes += [(background, record) for record in close for background in (prober.usual, *backgrounds)]
     for background in _spread(firing, max(1, min(_BACKGROUNDS, 200 // max(1, len(rules.inputs))))):
         changes += [(background, {each.name: value}) for each in rules.inputs for value in _odd_values(each)]

@@ -31,20 +31,16 @@ def staged(database: Database, columns: Mapping[str, Input], records: Sequence[R
     dialect = database.dialect
     # A table needs a column, though rules may have no input.
     columns = columns or {"nothing": Input("", "number")}
-    rows = [
-        [record.get(each.name) for each in columns.values()]
-        for record in records
-        if all(_fits(dialect, each, record.get(each.name)) for each in columns.values())
-    ]
+    records = [one for one in records if all(_fits(dialect, each, one.get(each.name)) for each in columns.values())]
     if dialect.name in ("sqlite", "duckdb"):
-        yield _temporary_table(database, columns, rows)
+        yield _temporary_table(database, columns, records)
         return
     names = [dialect.identifier(name) for name in columns]
     step = max(1, min(_CELLS_AT_A_TIME // len(columns), 5000 if dialect.name in _WITH_VALUES else 500))
-    for start in range(0, len(rows), step):
+    for start in range(0, len(records), step):
         cells = [
-            [_cell(dialect, each.kind, value) for each, value in zip(columns.values(), row, strict=True)]
-            for row in rows[start : start + step]
+            [_cell(dialect, each.kind, record.get(each.name)) for each in columns.values()]
+            for record in records[start : start + step]
         ]
         if dialect.name in _WITH_VALUES:
             values = ", ".join(f"({', '.join(row)})" for row in cells)
@@ -80,27 +76,30 @@ def _cell(dialect: Dialect, kind: Kind, value: Any) -> str:
     return f"CAST({literal} AS { {'text': text, 'boolean': boolean, 'date': 'DATE'}.get(kind, double) })"
 
 
-def _temporary_table(database: Database, columns: Mapping[str, Input], rows: Sequence[Sequence[Any]]) -> str:
+def arrow_table(columns: Mapping[str, Input], records: Sequence[Mapping[str, Any]]) -> Any:
+    """Arrow keeps NaN apart from NULL, as a real table does."""
+    import pyarrow as pa
+
+    def array(declared: Input) -> Any:
+        values = [record.get(declared.name) for record in records]
+        if declared.kind in ("number", "integer"):
+            return pa.array([None if value is None else float(value) for value in values], pa.float64())
+        return pa.array(values, {"text": pa.string(), "boolean": pa.bool_(), "date": pa.date32()}[declared.kind])
+
+    return pa.table({name: array(declared) for name, declared in columns.items()})
+
+
+def _temporary_table(database: Database, columns: Mapping[str, Input], records: Sequence[Record]) -> str:
     """Both engines keep this outside the database's file, which stays read-only."""
     with database.reporting():
         if database.dialect.name == "duckdb":
-            import pyarrow as pa
-
-            types = {"text": pa.string(), "boolean": pa.bool_(), "date": pa.date32()}
-            arrays = [
-                pa.array([row[place] for row in rows], types[each.kind])
-                if each.kind in types
-                else pa.array([None if row[place] is None else float(row[place]) for row in rows], pa.float64())
-                for place, each in enumerate(columns.values())
-            ]
-            database.native.register("rulegen_records", pa.table(arrays, names=list(columns)))
-        else:
-            names = ", ".join(map(database.dialect.identifier, columns))
-            database.execute(
-                "DROP TABLE IF EXISTS temp.rulegen_records", f"CREATE TEMP TABLE rulegen_records ({names})"
-            )
-            database.native.executemany(
-                f"INSERT INTO temp.rulegen_records VALUES ({', '.join('?' * len(columns))})",
-                ([value.isoformat() if isinstance(value, date) else value for value in row] for row in rows),
-            )
+            database.native.register("rulegen_records", arrow_table(columns, records))
+            return "rulegen_records"
+        names = ", ".join(map(database.dialect.identifier, columns))
+        database.execute("DROP TABLE IF EXISTS temp.rulegen_records", f"CREATE TEMP TABLE rulegen_records ({names})")
+        rows = ([record.get(each.name) for each in columns.values()] for record in records)
+        database.native.executemany(
+            f"INSERT INTO temp.rulegen_records VALUES ({', '.join('?' * len(columns))})",
+            ([value.isoformat() if isinstance(value, date) else value for value in row] for row in rows),
+        )
     return "rulegen_records"

@@ -6,6 +6,7 @@ from rulegen.exports.questions import Question, questions, wording
 from rulegen.exports.rendering import environment
 from rulegen.rules.conditions import And, Between, Compare, Condition, Missing, Not, Or, without_not
 from rulegen.rules.model import Decision, RuleSet
+from rulegen.rules.spelling import plain_text
 
 _ENVIRONMENT = environment({}, html=True)
 _ENVIRONMENT.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "default": date.isoformat}
@@ -42,6 +43,7 @@ def _rules(decision: Decision) -> list[dict[str, object]]:
             "id": decision.label(position),
             "if": _condition(without_not(rule.condition)),
             "then": rule.outcome,
+            "shown": plain_text(rule.outcome),
             "wording": wording(decision, position),
             "because": rule.because,
         }

@@ -23,7 +23,7 @@ from rulegen.rules.conditions import (
     without_not,
 )
 from rulegen.rules.model import Decision, Input, RuleSet
-from rulegen.rules.spelling import value_text, visible
+from rulegen.rules.spelling import plain_text, value_text, visible
 from rulegen.rules.values import Value, kind_of
 
 # An atom that is an operator on either system needs brackets, even in quotes.
@@ -148,5 +148,13 @@ def _warn_of_limits(rules: RuleSet, decisions: Iterable[Decision]) -> None:
 
 
 _ENVIRONMENT = environment(
-    {"term": term, "terms": _terms, "limits": _limits, "body": _body, "comment": visible, "prompt": prompt}
+    {
+        "term": term,
+        "terms": _terms,
+        "limits": _limits,
+        "body": _body,
+        "comment": visible,
+        "prompt": prompt,
+        "plain": plain_text,
+    }
 )

@@ -92,8 +92,8 @@ class _Writer:
         """A quick test that passes the usual values, which then need no conversion."""
         if declared.kind in ("number", "integer"):
             kind = "type(value) is int" if declared.kind == "integer" else "type(value) in (float, int)"
-            low = -1e15 if declared.low is None else max(declared.low, -1e15)  # type: ignore[type-var]
-            high = 1e15 if declared.high is None else min(declared.high, 1e15)  # type: ignore[type-var]
+            low = -1e15 if declared.low is None else max(declared.low, -1e15)
+            high = 1e15 if declared.high is None else min(declared.high, 1e15)
             limits = f"{low!r} <= value <= {high!r}".replace(repr(1e15), "1e15")
         else:
             kind = f"type(value) is {_TYPES[declared.kind]}"

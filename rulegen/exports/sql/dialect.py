@@ -36,7 +36,7 @@ class Dialect:
     title: ClassVar[str]
     run_on_a_server: ClassVar[bool] = True
 
-    quotes: ClassVar[str] = '""'
+    quotes: ClassVar[tuple[str, str]] = ('"', '"')
     longest_name: ClassVar[int | None] = None
     fold_case: ClassVar[Callable[[str], str]] = str.lower
 

@@ -54,7 +54,7 @@ class SQLite(Dialect):
     name = "sqlite"
     title = "SQLite"
     # A misspelt name in double quotes would be read as text.
-    quotes = "``"
+    quotes = ("`", "`")
     # A column named `true` would take the place of TRUE.
     booleans = ("0", "1")
     date_literal = "'{0}'"
@@ -97,7 +97,7 @@ class MySQL(Dialect):
 
     name = "mysql"
     title = "MySQL and MariaDB"
-    quotes = "``"
+    quotes = ("`", "`")
     longest_name = 64
     readings: ClassVar[dict[Kind, Reading]] = {
         "text": text_reading("CAST(CONVERT({0} USING utf8mb4) AS BINARY)"),
@@ -133,7 +133,7 @@ class Spark(Dialect):
 
     name = "spark"
     title = "Spark"
-    quotes = "``"
+    quotes = ("`", "`")
     readings: ClassVar[dict[Kind, Reading]] = {
         "text": text_reading("string({0})"),
         "number": Reading(

@@ -16,7 +16,7 @@ class SqlServer(Dialect):
     name = "sqlserver"
     title = "SQL Server"
     run_on_a_server = False
-    quotes = "[]"
+    quotes = ("[", "]")
     longest_name = 128
     booleans = ("0", "1")
     date_literal = "CAST('{0}' AS date)"

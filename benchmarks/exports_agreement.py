@@ -1,0 +1,103 @@
+"""Rules learned from each public table, run on its rows by every engine and held against the evaluator.
+
+python -m benchmarks.exports_agreement ../shared [TABLE...]
+"""
+
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+
+import rulegen
+from benchmarks.exports_engines import running
+from benchmarks.timing import print_table
+from rulegen.api.verify import records_in
+from rulegen.engines.answers import EngineResult, Judge
+from rulegen.engines.database import Database, connect
+from rulegen.engines.probes import Record
+from rulegen.engines.staging import arrow_table
+from rulegen.engines.verifying import Trial
+from rulegen.notices import LOGGER
+from rulegen.rules.model import RuleSet
+
+LOCAL = ("python", "sqlite", "duckdb", "swipl", "gprolog")
+SERVERS = ("postgres", "mariadb", "spark")
+TYPES = {
+    "text": "text",
+    "number": "double precision",
+    "integer": "double precision",
+    "boolean": "boolean",
+    "date": "date",
+}
+
+
+@contextmanager
+def loaded(database: Database, rules: RuleSet, records: Sequence[Record]) -> Iterator[str]:
+    """The records as a real table, put there by the driver and not by rulegen's own literals."""
+    columns = rules.input_named
+    if database.engine == "Spark":
+        with tempfile.TemporaryDirectory() as folder:
+            pq.write_table(arrow_table(columns, records), Path(folder, "book.parquet"))
+            database.native.read.parquet(folder).createOrReplaceTempView("book")
+            yield "book"
+        return
+    listed = ", ".join(f"{database.dialect.identifier(name)} {TYPES[each.kind]}" for name, each in columns.items())
+    database.execute("DROP TABLE IF EXISTS book", f"CREATE TABLE book ({listed})")
+    rows = [tuple(record[name] for name in columns) for record in records]
+    database.native.exec_driver_sql(f"INSERT INTO book VALUES ({', '.join(['%s'] * len(columns))})", rows)
+    yield "book"
+
+
+def results(rules: RuleSet, path: Path, servers: Sequence[Database]) -> list[EngineResult]:
+    records, judge = records_in(path, rules), Judge(rules, rules.goal())
+    applied = rulegen.apply(rules, path)[f"{rules.goal().name}_decided"]
+    outcomes = applied.astype(object).where(applied.notna(), None)
+    wrong = sum(judge.answer(record).outcome != outcome for record, outcome in zip(records, outcomes, strict=True))
+    trial = Trial([(judge, records)])
+    found = [EngineResult("`apply`", len(records), wrong), *(trial.on_engine(name, asked_for=True) for name in LOCAL)]
+    for database in servers:
+        with loaded(database, rules, records) as table:
+            found.append(trial.on_database(database, table))
+    return found
+
+
+def main(shared: Path, names: Sequence[str]) -> None:
+    LOGGER.disabled = True
+    totals: dict[str, list[EngineResult]] = {}
+
+    def rows(servers: Sequence[Database]) -> Iterator[tuple[object, ...]]:
+        for path in sorted((shared / "tables" / "clean").glob("*.csv")):
+            target = path.read_text(encoding="utf-8").partition("\n")[0].rpartition(",")[2]
+            methods: dict[str, dict[str, Any]] = {"id3": {"method": "id3"}, "default": {}}
+            for method, options in methods.items() if not names or path.stem in names else ():
+                rules = rulegen.learn(path, target=target, **options)
+                found = results(rules, path, servers if rules.inputs else ())
+                for result in found:
+                    totals.setdefault(result.engine, []).append(result)
+                troubles = "; ".join(f"{r.engine}: {why}" for r in found if (why := r.failed or r.skipped))
+                mismatches = sum(result.mismatches for result in found)
+                yield path.stem, method, f"{rules.rule_count:,}", f"{found[0].records:,}", mismatches, troubles
+
+    with ExitStack() as stack:
+        servers = [stack.enter_context(connect(stack.enter_context(running(name)), writing=True)) for name in SERVERS]
+        print_table(("Table", "Method", "Rules", "Rows", "Mismatches", "Not run"), rows(servers))
+    print_table(
+        ("Engine", "Rule sets", "Records", "Mismatches"),
+        (
+            (
+                engine,
+                sum(not (each.failed or each.skipped) for each in runs),
+                f"{sum(each.records for each in runs):,}",
+                sum(each.mismatches for each in runs),
+            )
+            for engine, runs in totals.items()
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:])

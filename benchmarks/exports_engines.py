@@ -1,0 +1,14 @@
+"""Throw-away engines for the export benchmarks: the same that the tests start."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from inspect import unwrap
+from typing import Any
+
+
+@contextmanager
+def running(name: str) -> Iterator[Any]:
+    """The URL of `postgres` or `mariadb`, or a `spark` session."""
+    with contextmanager(unwrap(getattr(import_module("tests.servers"), name)))() as db:
+        yield db

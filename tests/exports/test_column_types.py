@@ -1,0 +1,132 @@
+"""The SQL on real tables, in the column types that have fooled other exports."""
+
+import pytest
+
+import rulegen
+from rulegen.engines.database import DatabaseError, connect
+from tests.exports.conftest import assert_agrees
+
+RULES = {
+    "open text": 'input x text optional decide d by first match if x = "café" then 1 if x in ("ab", "😀") then 2 '
+    'if x != "01" then 3 if x is missing then 4 otherwise 5',
+    "closed text": 'input x one of "ab", "cd", "zz" decide d if x = "ab" then 1 if x in ("cd", "zz") then 2',
+    "codes": 'input x one of "0", "1", "01", "abc" decide d if x = "01" then 1 if x = "abc" then 2 otherwise 3',
+    "optional number": "input x number optional decide d by first match if x in (0.1, 7) then 1 if x > 18 then 2 "
+    "if x >= 0.6 then 3 if x > 0.1 then 4 if x != 0 then 5 if x is missing then 6 otherwise 7",
+    "number": "input x number decide d by first match if x = 0.1 then 1 if x > 18 then 2 if x >= 0.6 then 3 "
+    "if x > 0.1 then 4 otherwise 5",
+    "integer": "input x integer optional decide d if x > 18 then 1 otherwise 2",
+    "boolean": "input x boolean optional decide d if x then 1 if not x then 2 otherwise 3",
+    "date": "input x date optional decide d if x <= 2024-01-31 then 1 if x > 2024-01-31 then 2 otherwise 3",
+    "untyped": "decide d if x is missing then 1 otherwise 2",
+}
+TEXT, NUMBER = ["open text", "closed text"], ["optional number", "number", "integer", "untyped"]
+WORDS = "'café' | 'CAFÉ' | 'cafe' | 'café ' | 'ab' | 'AB' | 'ab ' | 'cd' | ' ' | ''"
+NUMERALS = "'9' | '10.0' | '19' | '0.1' | '0' | '1e3' | '' | 'NA' | '12abc'"
+FLOATS = "0 | 0.1 | 0.6 | 7 | 18.5 | 19"
+BEYOND = FLOATS + " | 'NaN' | 'Infinity' | '-Infinity'"
+MOMENTS = "'2024-01-31 12:00:00' | '2024-02-01 00:00:00'"
+
+CASES = [
+    ("sqlite", "TEXT COLLATE NOCASE", WORDS, TEXT),
+    ("sqlite", "TEXT COLLATE RTRIM", WORDS, TEXT),
+    ("sqlite", "INTEGER", "0 | 1 | 2", ["open text", "codes", "boolean", *NUMBER]),
+    ("sqlite", "TEXT", NUMERALS, NUMBER),
+    ("sqlite", "REAL", NUMERALS + " | 9e999", NUMBER),
+    ("sqlite", "TEXT", "'true' | 'False' | '1' | '0' | '' | 'maybe'", ["boolean"]),
+    ("sqlite", "TEXT", MOMENTS + " | '2024-01-31T23:00:00-05:00' | '2024-02-30' | '31/01/2024' | 'now' | ''", ["date"]),
+    ("duckdb", "VARCHAR COLLATE NOCASE.NOACCENT", WORDS, TEXT),
+    ("duckdb", "ENUM ('ab', 'AB', 'cd')", "'ab' | 'AB' | 'cd'", TEXT),
+    ("duckdb", "INTEGER", "0 | 1 | 2", ["open text", "codes", "boolean", *NUMBER]),
+    ("duckdb", "REAL", BEYOND, NUMBER),
+    ("duckdb", "DECIMAL(10, 2)", FLOATS, NUMBER),
+    ("duckdb", "TIMESTAMP", MOMENTS, ["date"]),
+    ("postgres", "citext", WORDS, TEXT),
+    ("postgres", "text COLLATE blind", WORDS, TEXT),
+    ("postgres", "pair", "'ab' | 'cd'", TEXT),
+    ("postgres", "integer", "0 | 1 | 2", ["open text", "codes", "boolean", *NUMBER]),
+    ("postgres", "real", BEYOND, NUMBER),
+    ("postgres", "numeric", BEYOND, NUMBER),
+    ("postgres", "timestamp", MOMENTS, ["date"]),
+    ("mariadb", "VARCHAR(9)", WORDS + " | '😀' | '😎'", TEXT),
+    ("mariadb", "VARCHAR(9) CHARACTER SET latin1", WORDS, TEXT),
+    ("mariadb", "ENUM ('AB', 'cd')", "'AB' | 'cd'", TEXT),
+    ("mariadb", "TINYINT", "0 | 1 | 2", ["open text", "codes", "boolean", *NUMBER]),
+    ("mariadb", "BIT(1)", "0 | 1", ["boolean"]),
+    ("mariadb", "VARCHAR(9)", "'1' | '0' | '' | 'maybe'", ["boolean"]),
+    ("mariadb", "VARCHAR(9)", NUMERALS, NUMBER),
+    ("mariadb", "FLOAT", FLOATS, NUMBER),
+    ("mariadb", "DECIMAL(10, 2)", FLOATS, NUMBER),
+    ("mariadb", "DATETIME", MOMENTS + " | '0000-00-00'", ["date"]),
+    ("mariadb", "VARCHAR(20)", MOMENTS + " | '01/02/03' | '2024-02-30' | ''", ["date"]),
+    ("spark", "STRING COLLATE UTF8_LCASE", WORDS, TEXT),
+    ("spark", "DECIMAL(38, 0)", "0 | 1 | 19", NUMBER),
+    ("spark", "INT", "0 | 1 | 2", ["codes", "boolean"]),
+    ("spark", "STRING", NUMERALS, ["optional number", "number"]),
+    ("spark", "FLOAT", BEYOND, NUMBER),
+    ("spark", "TIMESTAMP", MOMENTS, ["date"]),
+]
+POSTGRES_TYPES = [
+    "CREATE EXTENSION IF NOT EXISTS citext",
+    "CREATE COLLATION IF NOT EXISTS blind (provider = icu, locale = 'und-u-ks-level1', deterministic = false)",
+    "DROP TYPE IF EXISTS pair",
+    "CREATE TYPE pair AS ENUM ('cd', 'ab')",
+]
+
+
+def with_table(request, tmp_path, engine, column_type, values):
+    """A database whose table `typed` has those values, and NULL, in a column `x`."""
+    cells = [*values.split(" | "), "NULL"]
+    if engine == "spark":
+        plain_type, _, collation = column_type.partition(" COLLATE ")
+        casts = (f"SELECT CAST({cell} AS {plain_type}){collation and f' COLLATE {collation}'} AS x" for cell in cells)
+        session = request.getfixturevalue("spark")
+        session.sql("CREATE OR REPLACE TEMPORARY VIEW typed AS " + " UNION ALL ".join(casts))
+        return session
+    url = request.getfixturevalue(engine) if engine in ("postgres", "mariadb") else empty_file(engine, tmp_path)
+    with connect(url, writing=True) as database:
+        database.execute(
+            "DROP TABLE IF EXISTS typed",
+            *(POSTGRES_TYPES if engine == "postgres" else ()),
+            f"CREATE TABLE typed (x {column_type})",
+            *(f"INSERT INTO typed VALUES ({cell})" for cell in cells),
+        )
+    return url
+
+
+def empty_file(engine, folder):
+    import sqlite3
+
+    import duckdb
+
+    {"sqlite": sqlite3, "duckdb": duckdb}[engine].connect(str(folder / "book.db")).close()
+    return f"{engine}:///{folder / 'book.db'}"
+
+
+@pytest.mark.parametrize(
+    ("engine", "column_type", "values", "kinds"),
+    [
+        pytest.param(
+            *case, id=f"{case[0]}-{case[1]}", marks=[pytest.mark.server] * (case[0] not in ("sqlite", "duckdb"))
+        )
+        for case in CASES
+    ],
+)
+def test_a_column_of_this_type_is_decided_exactly(request, tmp_path, engine, column_type, values, kinds):
+    db = with_table(request, tmp_path, engine, column_type, values)
+    for kind in kinds:
+        verification = rulegen.verify(rulegen.parse(RULES[kind]), db=db, table="typed")
+        assert_agrees(verification, kind)
+        assert verification.engines[0].records == values.count("|") + 2
+
+
+@pytest.mark.parametrize("kind", RULES)
+@pytest.mark.parametrize(
+    "engine", ["sqlite", *(pytest.param(e, marks=pytest.mark.server) for e in ("mariadb", "spark"))]
+)
+def test_the_default_dialect_is_an_error_where_it_would_be_misread(request, engine, kind):
+    sql = rulegen.export(rulegen.parse(RULES[kind]), "sql")
+    with connect("sqlite://" if engine == "sqlite" else request.getfixturevalue(engine)) as database:
+        assert database.rows("SELECT x FROM (SELECT 1 AS x) t")
+        with pytest.raises(DatabaseError):
+            database.rows(f"SELECT {sql} FROM (SELECT 1 AS x) t")

@@ -1,0 +1,72 @@
+import sqlite3
+import traceback
+
+import pytest
+
+from rulegen.engines.database import DatabaseError, connect
+from rulegen.errors import RulegenError
+from tests.exports.conftest import DATABASES, SERVERS
+from tests.exports.test_column_types import empty_file
+from tests.random_rules import HOSTILE_TEXTS
+
+
+@pytest.fixture
+def db(request, tmp_path):
+    engine = request.param
+    return empty_file(engine, tmp_path) if engine in ("sqlite", "duckdb") else request.getfixturevalue(engine)
+
+
+@pytest.mark.parametrize("db", DATABASES, indirect=True)
+def test_sql_reaches_the_engine_untouched(db):
+    with connect(db) as database:
+        sql = "SELECT " + ", ".join(f"{database.dialect.literal(text)} AS c{n}" for n, text in enumerate(HOSTILE_TEXTS))
+        assert list(database.rows(sql)[0]) == HOSTILE_TEXTS
+        assert [list(row) for batch in database.batches(sql) for row in batch] == [HOSTILE_TEXTS]
+
+
+@pytest.mark.parametrize("db", ["sqlite", "duckdb", *SERVERS[:2]], indirect=True)
+def test_it_writes_only_when_asked_and_outlives_an_error(db):
+    with connect(db) as database:
+        with pytest.raises(DatabaseError, match=r"(?i)read.?only"):
+            database.execute("CREATE TABLE written (x int)")
+        assert database.rows("SELECT 1")[0][0] == 1
+    with connect(db, writing=True) as database:
+        database.execute("CREATE TABLE written (x int)")
+    with connect(db, writing=True) as database:
+        assert database.column_names("written") == ["x"]
+        database.execute("DROP TABLE written")
+
+
+@pytest.mark.parametrize("scheme", ["sqlite", "duckdb"])
+@pytest.mark.parametrize("writing", [False, True])
+def test_a_missing_file_is_not_created(tmp_path, scheme, writing):
+    with pytest.raises(DatabaseError, match="no such file"):
+        connect(f"{scheme}:///{tmp_path / 'none.db'}", writing)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_file_name_is_not_read_as_a_url(tmp_path):
+    file = tmp_path / "50% #1.db"
+    sqlite3.connect(file).execute("CREATE TABLE t (x)").connection.close()
+    with connect(f"sqlite:///{file}") as database:
+        assert database.column_names("t") == ["x"]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://me:hunter2@/book?host={folder}",
+        "postgresql://me@/book?host={folder}&password=hunter2",
+        "postgresql://me:x@hunter2@/book?host={folder}",
+        "postgresql://me:hunter2/book?host={folder}",
+        "mysql://me:hunter2@/book?unix_socket={folder}/none",
+        "mysql://me:hunter2@/book?unix_socket={folder}/none&colour=red",
+        "mysql+nodriver://me:hunter2@/book",
+        "db2://me:hunter2@/book",
+        "me:hunter2@book",
+    ],
+)
+def test_no_error_holds_the_password(tmp_path, url):
+    with pytest.raises(RulegenError) as raised:
+        connect(url.format(folder=tmp_path))
+    assert "hunter2" not in "".join(traceback.format_exception(raised.value))

@@ -1,0 +1,126 @@
+import ast
+import csv
+import gc
+import io
+import runpy
+import subprocess
+import sys
+from datetime import date, datetime
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rulegen
+from rulegen.api.decide import _COMPILED
+from rulegen.rules.evaluator import evaluate
+from tests.exports.conftest import DRIVER
+from tests.random_rules import random_rule_set
+
+SCALARS = [
+    *[np.int64(19), np.float32(0.1), np.float64(30000.5), Decimal("30000.1"), 10**400, np.True_, np.str_("north")],
+    *[np.datetime64("2026-01-01T12"), pd.Timestamp("2025-12-31 23:59"), datetime(2026, 1, 1), date(2025, 1, 1)],
+    *[pd.NA, pd.NaT, np.nan, np.datetime64("NaT", "D"), Decimal("NaN"), Decimal("sNaN"), "", [], np.array([1, 2])],
+]
+
+
+@pytest.fixture
+def script(tmp_path, motor):
+    rulegen.export(motor, output=tmp_path / "motor.py")
+    return tmp_path / "motor.py"
+
+
+def run(*command, **options):
+    return subprocess.run([sys.executable, *command], capture_output=True, encoding="utf-8", **options)
+
+
+def test_it_takes_numpy_and_pandas_scalars_as_the_evaluator_does(script, motor):
+    decide = runpy.run_path(str(script))["decide"]
+    for name in DRIVER:
+        for value in SCALARS:
+            record = DRIVER | {"gender": "female", "garaged": False, name: value}
+            try:
+                right = evaluate(motor, record)["class"]
+            except rulegen.InvalidRecord:
+                with pytest.raises(ValueError, match=name):
+                    decide(record)
+            else:
+                assert decide(record) == decide(pd.Series(record)) == right
+
+
+def test_explain_adds_the_rules_that_fired(script):
+    assert runpy.run_path(str(script))["explain"](DRIVER) == {
+        "outcome": "C",
+        "fired": [
+            {"decision": "young", "outcome": True, "rule": "rule 1", "because": None},
+            {"decision": "class", "outcome": "C", "rule": "R1", "because": "Young male drivers claim most often"},
+        ],
+    }
+
+
+def test_it_passes_ruff_and_strict_mypy(script, tmp_path):
+    for seed in range(8):
+        rulegen.export(random_rule_set(seed, hostile=True), output=tmp_path / f"random_{seed}.py")
+    names = "decide d if date > 2026-01-01 and l > 1 and str = a and `ｘ` > 1 and x > 1 and _x > 1 then 1"
+    rulegen.export(rulegen.parse(names), output=tmp_path / "names.py")
+    rulegen.export(rulegen.parse("decide d otherwise 1"), output=tmp_path / "constant.py")
+    for command in (["ruff", "check", "--isolated", "--target-version", "py39", "."], ["mypy", "--strict", "."]):
+        done = run("-m", *command, cwd=tmp_path)
+        assert done.returncode == 0, done.stdout
+
+
+def test_its_syntax_is_that_of_python_3_9(script):
+    assert ast.parse(script.read_text("utf-8"), feature_version=(3, 9)).body
+
+
+def test_as_a_script_it_decides_a_csv_file_as_apply_does(script, tmp_path, motor):
+    rows = [
+        "id,gender,age,annual km,region,garaged,start",
+        '"a, b",Male ,19,,west,yes,2026-01-01',
+        "2,female,19.0,NA,NORTH,false,2025-01-01 10:30",
+        "3,female,40,NA,小,TRUE,2026-01-01",
+        "4,female,ten,1,west,true,2026-01-01",
+        "",
+    ]
+    (tmp_path / "in.csv").write_bytes("\r\n".join(rows).encode("utf-8-sig"))
+    decided = list(csv.DictReader(io.StringIO(run(script, tmp_path / "in.csv").stdout)))
+    assert [row["class_rule"] for row in decided] == ["R1", "R2", "R3", ""]
+    assert [row["class_decided"] for row in decided] == list(
+        rulegen.apply(motor, tmp_path / "in.csv")["class_decided"].fillna("")
+    )
+    assert (decided[0]["id"], decided[3]["problem"][:12]) == ("a, b", "age is 'ten'")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"gender;age\n", "needs one column named gender"),
+        (b"gender,age,annual km,region,garaged,start\nmale,19\n", "has 2 cells"),
+        (b"gender,\xe9\n", "not UTF-8"),
+    ],
+)
+def test_the_script_names_the_cause_of_a_bad_file(script, tmp_path, content, message):
+    (tmp_path / "in.csv").write_bytes(content)
+    done = run(script, tmp_path / "in.csv")
+    assert done.returncode == 2
+    assert message in done.stderr and "Traceback" not in done.stderr
+
+
+def test_decide_gives_every_decision_and_forgets_rules_that_are_gone():
+    rules = rulegen.parse("decide a if x > 1 then 1  decide b if x > 0 then true")
+    assert rulegen.decide(rules, {"x": 0.5}) == {"a": None, "b": True}
+    with pytest.raises(rulegen.InvalidRecord, match=r"^x is missing$"):
+        rulegen.decide(rules, {})
+    with pytest.raises(rulegen.RulegenError, match=r"rulegen\.apply"):
+        rulegen.decide(rules, pd.DataFrame({"x": [1]}))
+    identity = id(rules)
+    del rules
+    gc.collect()
+    assert identity not in _COMPILED
+
+
+def test_export_starts_without_pandas(tmp_path):
+    (tmp_path / "a.rules").write_text("decide d if x > 1 then 1", encoding="utf-8")
+    code = "import rulegen, sys; rulegen.export('a.rules', 'sql'); print('pandas' in sys.modules)"
+    assert run("-c", code, cwd=tmp_path).stdout == "False\n"
