@@ -149,7 +149,7 @@ def _array_of(values: Sequence[Any], held: pa.DataType) -> pa.Array:
     if held == _OTHER:
         values = [None if value is None else cell_text(value).encode() for value in values]
     elif held == pa.float64():
-        values = [None if value is None else float(value) for value in values]
+        values = [None if value is None else _double(value) for value in values]
     elif held == pa.timestamp("us"):
         values = [None if is_missing(value) else _wall_clock(value) for value in values]
     try:
@@ -158,6 +158,10 @@ def _array_of(values: Sequence[Any], held: pa.DataType) -> pa.Array:
         return _array_of(values, pa.float64())
     except UnicodeError as error:
         raise RulegenError(f"a cell holds broken Unicode ({error}); mend the data") from error
+
+
+def _double(value: float) -> float:
+    return float(Decimal(value) if isinstance(value, int) else value)  # Too large a number becomes infinite.
 
 
 def _wall_clock(moment: datetime | np.datetime64) -> object:

@@ -228,7 +228,7 @@ class RawColumn:
         if len(orders := self.reading.conventions.days_first(self.position)) == 1:
             return min(orders)
         why = "the file has dates in both orders" if orders else "no date in the file settles it"
-        raise self.refusal(unsure, f"may have its day or its month first, and {why}; say --day-first or --month-first")
+        raise self.refusal(unsure, f"can be read as several dates, and {why}; say --day-first or --month-first")
 
 
 def _doubles(array: pa.ChunkedArray) -> NDArray[np.float64]:

@@ -24,6 +24,8 @@ _YEAR_FIRST = rf"\d{{4}}[-/.年](?:\d\d?|{_MONTH})[-/.月]\d\d?日?"
 _IN_WORDS = rf"(?:[a-z]{{3,9}},? )?(?:{_DAY}\.?[- /]?{_MONTH},?[- /]?{_YEAR}|{_MONTH}[- ]{_DAY},?[- ]{_YEAR})"
 # The parser would make a date of `May` or `21 to 25`, so it sees only what has a day, a month and a year.
 _DATE = rf"(?:{_YEAR_LAST}|{_YEAR_FIRST}|{_IN_WORDS}){_TIME}"
+# 24-03-25 may even have its year first.
+_ANY_ORDER = rf"(?:1[3-9]|2\d|3[01])-\d\d-(?:[0-2]\d|3[01]){_TIME}"
 _ISO = r"\d{4}-\d\d-\d\d"
 
 _BIRTH = re.compile("birth|born|dob|geb|naiss|nacim|nasc|出生|生日", re.IGNORECASE)
@@ -58,7 +60,7 @@ def latest_short_year(column: str) -> date:
 
 def orders_shown(texts: pa.Array) -> set[bool]:
     """`True` if some date must have its day first, and `False` if some must have its month first."""
-    texts = texts.filter(matches(texts, f"(?:{_YEAR_LAST}){_TIME}"))
+    texts = texts.filter(matches(texts, f"(?:{_YEAR_LAST}){_TIME}") & ~matches(texts, _ANY_ORDER))
     day, month = r"(?:1[3-9]|2\d|3[01])\D+", r"(?:0?[1-9]|1[0-2])\D+"
     return {first for first, form in ((True, day + month), (False, month + day)) if matches(texts, form + ".*").any()}
 
@@ -68,14 +70,15 @@ def read_dates(
 ) -> NDArray[np.float64]:
     """Each text's day since 1970, or NaN. `settle` says whether the day is first in those that read either way."""
     with suppress(pa.ArrowInvalid):
-        return np.array(pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.date32()).cast(pa.int32()), np.float64)
+        iso = np.array(pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.date32()).cast(pa.int32()), np.float64)
+        return np.where(iso < stored(date.min), np.nan, iso)
     dated = pc.if_else(matches(texts, rf"{_DATE}|(?:19|20)\d{{6}}"), texts, "")
     days = pc.replace_substring_regex(dated, f"(?i){_TIME.removesuffix('?')}$", "").dictionary_encode()
     readings = np.array([_readings(text, latest) for text in days.dictionary.to_pylist()]).reshape(-1, 2)
     as_day_first, as_month_first = readings[np.asarray(days.indices)].T
     if day_first is not None:
         return np.array(as_day_first if day_first else as_month_first, np.float64)
-    unsure = np.abs(as_day_first - as_month_first) > 0
+    unsure = (np.abs(as_day_first - as_month_first) > 0) | (matches(texts, _ANY_ORDER) & ~np.isnan(as_day_first))
     if unsure.any() and not settle(unsure):
         as_day_first, as_month_first = as_month_first, as_day_first
     return np.asarray(np.where(np.isnan(as_day_first), as_month_first, as_day_first), np.float64)

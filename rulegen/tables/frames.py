@@ -68,7 +68,7 @@ def _arrow_column(series: "pd.Series[Any]") -> pa.Array:
         series = pd.Series(series.to_numpy())
     # Left to itself, Arrow would make 1.0 of a `True` among numbers, and bytes of text among bytes.
     if series.dtype != object or pd.api.types.infer_dtype(series) in _ONE_TYPE:
-        with suppress(pa.ArrowException, OverflowError, TypeError):
+        with suppress(pa.ArrowException, OverflowError, TypeError, UnicodeError):
             array = pa.array(series, from_pandas=True)
             if not isinstance(array.type, pa.BaseExtensionType):
                 return array

@@ -36,7 +36,7 @@ class JsonSource(Source):
                 self._types.setdefault(key, set()).update(types_in(record.get(key) for record in records))
         if not self._types:
             raise RulegenError(f"{file.name} is empty")
-        super().__init__(file.name, list(self._types))
+        super().__init__(file.name, cell_array(list(self._types)).to_pylist())
 
     def batches(self, positions: Sequence[int]) -> Iterator[tuple[pa.Table, float]]:
         keys = [self.header[position] for position in positions]

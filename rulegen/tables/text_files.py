@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,11 +16,16 @@ from rulegen.errors import RulegenError
 from rulegen.notices import note
 
 _BLOCK = 1 << 20
+_LINES_SAMPLED = 1000
 # What spreadsheets save. A longer list only adds wrong answers for files with few accents.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "gb18030", "big5", "cp932", "cp949"),
 )
+# These are in question only where whole words are outside ASCII, or a pound sign would pass for a Cyrillic letter.
+_ALPHABETS = ("cp1251", "cp1253")
+# Letters in any of those, with the four-byte characters of GB18030 kept whole.
+_WORD = re.compile(rb"(?:[\x81-\xfe]\d[\x81-\xfe]\d|[\x40-\xff])+")
 
 
 class TextFile:
@@ -28,20 +34,22 @@ class TextFile:
         self.size = max(1, path.stat().st_size)
         with path.open("rb") as file:
             self.compressed = file.read(2) == b"\x1f\x8b"
-        self.quote_marks, sample = 0, b""
+        self.quote_marks, lines = 0, list[bytes]()
         with self._bytes() as (stream, _):
             start = block = stream.read(_BLOCK) + stream.readline(_BLOCK)
             while block:
                 self.quote_marks += block.count(b'"') if b'"' in block else 0
-                if len(sample) < _BLOCK // 16 and not block.isascii():
-                    sample += b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
+                if len(lines) < _LINES_SAMPLED and not block.isascii():
+                    lines += [line for line in block.splitlines() if not line.isascii()][:_LINES_SAMPLED]
                 block = stream.read(_BLOCK) + stream.readline(_BLOCK)
-        # Wide encodings and binary files show in their zero bytes, and cannot be cut into lines.
-        self.encoding = self._codec(encoding or self._detected(start if b"\0" in start or not sample else sample))
+        # The detector expects prose: among figures and repeats, it takes Chinese labels for Western ones.
+        words = list(dict.fromkeys(word for line in lines for word in _WORD.findall(line) if not word.isascii()))
+        # Wide encodings and binary files show in their zero bytes, and cannot be cut into words.
+        self.encoding = self._codec(encoding or self._detected(start if b"\0" in start else b" ".join([*words, b""])))
         self.byte_order_mark = start.startswith(codecs.BOM_UTF8)
-        if not encoding and not self.encoding.startswith("utf"):
-            word = next(word for word in sample.decode(self.encoding, "replace").split() if not word.isascii())
-            note(f"{name}: read as {self.encoding}; if {word[:40]!r} looks wrong, give its --encoding")
+        if words and not encoding and not self.encoding.startswith("utf"):
+            shown = b", ".join(words[:3]).decode(self.encoding, "replace")[:40]
+            note(f"{name}: read as {self.encoding}; if {shown!r} looks wrong, give its --encoding")
 
     @contextmanager
     def lines(self) -> Iterator[tuple[IO[str], IO[bytes]]]:
@@ -69,7 +77,8 @@ class TextFile:
     def _detected(self, sample: bytes) -> str:
         if sample.isascii() and b"\0" not in sample:
             return "utf-8"
-        if (encoding := chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]) is None:
+        candidates = _ENCODINGS + (_ALPHABETS if re.search(rb"[\xc0-\xff]{3}", sample) else ())
+        if (encoding := chardet.detect(sample, include_encodings=candidates)["encoding"]) is None:
             raise RulegenError(f"{self.name}, line 1: this is not text; give a CSV, Excel, Parquet or JSON Lines file")
         return encoding
 

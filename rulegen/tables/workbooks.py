@@ -3,7 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+)
 
 from rulegen.errors import RulegenError, suggestion
 from rulegen.rules.values import number
@@ -16,16 +23,28 @@ from rulegen.tables.spellings import BLANKS, folded
 def workbook_source(name: str, path: Path, sheet: str | None) -> ArrowSource:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            chosen = workbook.get_sheet_by_name(_sheet_name(name, workbook, sheet))
+            chosen, merges = _sheet(workbook, _sheet_name(name, workbook, sheet))
             # An error such as #DIV/0! must not pass for an empty cell.
             cells = chosen.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
     except CalamineError as error:
         raise RulegenError(f"{name} is damaged, locked by a password or not a workbook: {error}") from error
     position = header_row(name, [[cell_text(_plain(cell)) for cell in row] for row in cells[:ROWS_SEARCHED]])
+    # A cell merged down several rows is the value of each.
+    for (top, left), (bottom, _) in merges:
+        for row in cells[top + 1 : bottom + 1] if top > position and left < len(cells[0]) else ():
+            row[left] = cells[top][left]
     rows = [row for row in cells[position + 1 :] if not all(map(_is_blank, row))]
     header = [cell_text(_plain(cell)) for cell in cells[position]]
     columns = (cell_array([_plain(row[column]) for row in rows]) for column in range(len(header)))
     return ArrowSource(name, table_of(columns, header, len(rows)), typed_by_hand=True)
+
+
+def _sheet(workbook: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[tuple[tuple[int, int], ...]]]:
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return workbook.get_sheet_by_name(name, load_merged_cells=False), []
+    return sheet, list(sheet.merged_cell_ranges)
 
 
 def _sheet_name(name: str, workbook: CalamineWorkbook, asked: str | None) -> str:
@@ -36,7 +55,7 @@ def _sheet_name(name: str, workbook: CalamineWorkbook, asked: str | None) -> str
                 return sheet
         raise RulegenError(f"{name} has no sheet `{asked}`; {suggestion(asked, sheets)}")
     if len(sheets) > 1:
-        sheets = [sheet for sheet in sheets if workbook.get_sheet_by_name(sheet).start is not None]
+        sheets = [sheet for sheet in sheets if workbook.get_sheet_by_name(sheet, load_merged_cells=False).start]
     if not sheets:
         raise RulegenError(f"{name} is empty")
     if len(sheets) > 1:

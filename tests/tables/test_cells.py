@@ -69,6 +69,7 @@ def test_spellings(column, spellings, values):
         (["5", "1,234"], 2, "--decimal", {"decimal": "."}, [5, 1234]),
         (["1.5", "2,5", "1,234"], 3, "--decimal", {"type": {"x": "text"}}, ["1.5", "2,5", "1,234"]),
         (["04/03/2024"], 1, "--day-first", {"day_first": True}, [MARCH_4]),
+        (["25-03-24"], 1, "--day-first", {"day_first": True}, [MARCH_25]),
         (["03/03/2024", "03/04/2024"], 2, "--month-first", {"day_first": False}, [date(2024, 3, 3), MARCH_4]),
         ([*"12345", "ten"], 6, "--missing", {"missing": ["ten"]}, [1, 2, 3, 4, 5, None]),
         ([*"12345", "ten"], 6, "--type x=number", {"type": {"x": "number"}}, [1, 2, 3, 4, 5, None]),

@@ -129,6 +129,31 @@ def test_odd_files(saved, content, reading, read):
     assert cells(saved(content), **reading) == read
 
 
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("gbk", ["男", "女"]),
+        ("gbk", ["已婚", "未婚"]),
+        ("cp932", ["男性", "女性"]),
+        ("cp1251", ["да", "Москва"]),
+        ("cp1252", ["Århus", "Tromsø"]),
+        ("cp1252", ["over £5", "21–25"]),
+        ("cp1252", ["£5–£10", "“new”"]),
+        ("cp1252", ["Citroën", "Mégane"]),
+    ],
+)
+def test_a_few_labels_among_many_figures_set_the_encoding(saved, encoding, labels):
+    content = "n,label,status\n" + "".join(f"{n},{labels[n % 2]},single\n" for n in range(300))
+    assert cells(saved(content.encode(encoding)))["label"] == labels * 150
+
+
+def test_a_merged_cell_is_the_value_of_each_of_its_rows(tmp_path):
+    book = openpyxl.load_workbook(io.BytesIO(workbook([["a", "b"], ["x", 1], [None, 2], [None, 3]])))
+    book["Sheet1"].merge_cells("A2:A3")
+    book.save(tmp_path / "merged.xlsx")
+    assert cells(tmp_path / "merged.xlsx")["a"] == ["x", "x", None]
+
+
 def test_an_accent_far_down_the_file_sets_the_encoding(saved, monkeypatch):
     monkeypatch.setattr("rulegen.tables.text_files._BLOCK", 1024)
     assert cells(saved(("city\n" + "Bern\n" * 2000 + "Zürich\n").encode("cp1252")))["city"][-1] == "Zürich"
