@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from datetime import date
+from functools import lru_cache
 
 from rulegen.rules.spelling import is_word
 from rulegen.rules.values import LARGEST_WHOLE, Value, number
@@ -20,6 +21,7 @@ class Mistake(Exception):
         self.message, self.help = message, help
 
 
+@lru_cache(maxsize=8192)
 def _numeral(written: str) -> Value:
     text = written if written.isascii() else re.sub("[−–]", "-", unicodedata.normalize("NFKC", written))
     if re.fullmatch("[0-9]{4}-[0-9]{2}-[0-9]{2}", text):
