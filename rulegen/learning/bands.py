@@ -16,8 +16,8 @@ from rulegen.learning.trees import keep_within_limits, ordered_positions
 
 DEFAULT_BANDS = 4
 # A group is trusted when this many events would be expected in it, and it has this share of all exposure.
-_TRUSTED_EVENTS, _TRUSTED_SHARE = 30, 0.005
-PRICE = 1.0
+_TRUSTED_EVENTS, _TRUSTED_SHARE = 50, 0.002
+PRICE = 1.2
 
 
 def learn_bands(examples: Examples, options: LearnOptions, keeps_candidates: bool = False) -> Node:

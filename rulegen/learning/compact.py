@@ -5,7 +5,7 @@ until it meets what a test could gain by chance alone. On a large table it falls
 """
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from rulegen.learning.criteria import entropy
 from rulegen.learning.examples import Examples, sums
 from rulegen.learning.grid import Grid
 from rulegen.learning.lists import RuleList, extended, reordered, swept, weakened
-from rulegen.learning.seeds import Seeds, seeded_grid
+from rulegen.learning.seeds import Grove, Seeds, plant
 from rulegen.notices import progress
 
 # Beyond this many distinct rows the search works on a sample.
@@ -21,7 +21,8 @@ SEARCH_ROWS = 300_000
 # Up to this many, every row is needed for learning, and there is time for more trees and a second default class.
 SMALL = 15_000
 TREES = 4
-FALL = 0.5
+_FALL = 0.5
+_LOWER_PRICES = 4
 A, B, S0 = 1.0, 0.3, 10
 SHAKES = 1
 DEFAULTS = 2
@@ -29,21 +30,15 @@ NATS = 1.0
 # So low that any rule which puts one row right pays.
 _CASES_PRICE = 0.02
 # The held-out accuracy that a list must gain to be worth doubling.
-_WORTH_DOUBLING = 0.003
+_WORTH_DOUBLING = 0.002
 _TASK = "Searching for rules"
 
 
 def learn_list(examples: Examples, most_rules: int | None, most_tests: int | None, cases: bool) -> RuleList:
     """The best list found. `cases` are rows to reproduce, with no noise in them to guard against."""
     examples = examples.sample(SEARCH_ROWS)
-    if len(examples) <= SMALL:
-        grid, seeds = seeded_grid(examples, most_tests, TREES)
-        rules = _learn_small(_Search(grid, seeds, most_rules or math.inf, cases))
-    else:
-        learning, held_out = next(examples.folds(5))
-        grid, seeds = seeded_grid(learning, most_tests, 1)
-        rules, price = _learn_large(_Search(grid, seeds, most_rules or math.inf, cases), Grid(held_out, grid.bins))
-        rules = swept(rules.on(Grid(examples, grid.bins, most_tests)), price)
+    learn = _learn_small if len(examples) <= SMALL else _learn_large
+    rules = learn(examples, _Limits(most_rules or math.inf, most_tests, cases))
     progress(_TASK, 1)
     while rules.drafts and not cases and _could_be_chance(rules):
         rules = weakened(rules, chance_price(rules)).with_best_default()
@@ -58,61 +53,81 @@ def chance_price(rules: RuleList) -> float:
     return B + A * math.sqrt(rules.grid.variance(~rules.right) / (rules.size + S0))
 
 
-@dataclass(frozen=True)
-class _Search:
-    grid: Grid
-    seeds: Seeds
+class _Limits(NamedTuple):
     most_rules: float
+    most_tests: int | None
     cases: bool
 
-    def descend(self, default: int) -> tuple[RuleList, float]:
-        rules = RuleList(self.grid, (), default)
-        price = rules.errors / 4 + 1
+
+class _Search:
+    def __init__(self, examples: Examples, grove: Grove, limits: _Limits) -> None:
+        self.grid = Grid(examples, grove.bins, limits.most_tests)
+        self._seeds, self._limits = Seeds(self.grid, grove), limits
+
+    def descend(self, rules: RuleList, price: float | None = None) -> tuple[RuleList, float]:
+        """The list at the end of the falling price, and that price."""
+        price = rules.errors / 4 + 1 if price is None else price
         while True:
             floor = self._floor(rules)
-            price = max(price * FALL, floor)
-            progress(_TASK, 0.8 * math.sqrt(floor / price))
+            price = max(price * _FALL, floor)
             rules = self.settled(rules, price, rounds=3 if price < 2 * floor else 1)
             if price < 1.1 * self._floor(rules):
                 return rules, price
 
     def _floor(self, rules: RuleList) -> float:
-        return _CASES_PRICE * float(self.grid.masses.min()) if self.cases else chance_price(rules)
+        return _CASES_PRICE * float(self.grid.masses.min()) if self._limits.cases else chance_price(rules)
 
     def settled(self, rules: RuleList, price: float, rounds: int = 3) -> RuleList:
         for _ in range(rounds):
             before = rules.cost(price)
-            rules = swept(reordered(extended(rules, self.seeds, price, self.most_rules)), price)
+            rules = swept(reordered(extended(rules, self._seeds, price, self._limits.most_rules)), price)
             if rules.cost(price) > before - price * (0.5 + rules.size / 50):
                 break
         return rules
 
 
-def _learn_small(search: _Search) -> RuleList:
-    commonest = np.argsort(-search.grid.examples.totals, kind="stable")[:DEFAULTS].tolist()
-    found = [search.descend(default) for default in commonest]
+def _learn_small(examples: Examples, limits: _Limits) -> RuleList:
+    search = _Search(examples, plant(examples, TREES), limits)
+    progress(_TASK, 0.3)
+    commonest = np.argsort(-examples.totals, kind="stable")[:DEFAULTS].tolist()
+    found = [search.descend(RuleList(search.grid, (), default)) for default in commonest]
+    progress(_TASK, 0.8)
     price = max(price for _, price in found)
     best = min((rules for rules, _ in found), key=lambda rules: round(rules.cost(price), 6))
     for _ in range(SHAKES):
         # Rules that pay only together get in at a lower price, and may then push others out.
-        shaken = search.settled(search.settled(best, price * FALL), price)
+        shaken = search.settled(search.settled(best, price * _FALL), price)
         if shaken.cost(price) >= best.cost(price) - 1e-9:
             break
         best = shaken
     return best
 
 
-def _learn_large(search: _Search, held_out: Grid) -> tuple[RuleList, float]:
-    rules, price = search.descend(int(search.grid.examples.totals.argmax()))
-    while price > B:
-        progress(_TASK, 0.9)
-        longer = search.settled(rules, price * FALL, rounds=2)
-        before, after = rules.on(held_out), longer.on(held_out)
-        asked = _WORTH_DOUBLING * held_out.masses.sum() * math.log2((longer.size + 1) / (rules.size + 1))
-        if before.errors - after.errors <= max(asked, math.sqrt(held_out.variance(before.right != after.right))):
+def _learn_large(examples: Examples, limits: _Limits) -> RuleList:
+    learning, held_out = next(examples.folds(5))
+    grove = plant(learning, 1)
+    progress(_TASK, 0.2)
+    # The broad rules cost the most to try, and need the fewest rows to find.
+    search = _Search(learning.sample(SMALL if len(learning) > 3 * SMALL else len(learning)), grove, limits)
+    best, price = search.descend(RuleList(search.grid, (), int(examples.totals.argmax())))
+    if len(search.grid.labels) < len(learning):
+        progress(_TASK, 0.4)
+        search = _Search(learning, grove, limits)
+        best = best.on(search.grid)
+        price = chance_price(best) * 0.8
+        best = search.settled(best, price, rounds=2)
+    judge, rules, trial = Grid(held_out, grove.bins), best, price
+    for done in range(_LOWER_PRICES):
+        progress(_TASK, 0.6 + done / 10)
+        trial *= _FALL
+        rules = search.settled(rules, trial, rounds=2)
+        before, after = best.on(judge), rules.on(judge)
+        asked = _WORTH_DOUBLING * judge.masses.sum() * math.log2((rules.size + 1) / (best.size + 1))
+        if before.errors - after.errors > max(asked, math.sqrt(judge.variance(before.right != after.right))):
+            best, price = rules, trial
+        elif after.errors > before.errors or done:
             break
-        rules, price = longer, price * FALL
-    return rules, price
+    return swept(best.on(Grid(examples, grove.bins, limits.most_tests)), price)
 
 
 def _could_be_chance(rules: RuleList) -> bool:

@@ -13,12 +13,12 @@ from rulegen.language.parser import read_rules
 from rulegen.learning.choosing import Task, class_costs
 from rulegen.learning.compact import SEARCH_ROWS, SMALL, chance_price
 from rulegen.learning.examples import sums
-from rulegen.learning.grid import Draft
+from rulegen.learning.grid import Draft, Grid
 from rulegen.learning.inheriting import Inheritance, cuts_in
 from rulegen.learning.lists import RuleList, placed
 from rulegen.learning.refining import refine, step
 from rulegen.learning.searching import ABOVE, BELOW
-from rulegen.learning.seeds import Seeds, seeded_grid
+from rulegen.learning.seeds import Seeds, plant
 from rulegen.notices import counted, note, progress
 from rulegen.proofs.checking import errors
 from rulegen.proofs.space import DEFAULT_TIMEOUT
@@ -45,12 +45,13 @@ def revise(old: RuleSet, decision: Decision, rate: Rate | None, task: Task, pinn
     examples = replace(examples, classes=len(outcomes))
     if not examples.features:
         return old
-    grid, seeds = seeded_grid(examples, None, 3 if len(examples) <= SMALL else 1, cuts_in(decision, examples.features))
+    grove = plant(examples, 3 if len(examples) <= SMALL else 1, cuts_in(decision, examples.features))
+    grid = Grid(examples, grove.bins)
     decided = decide(old, task.table)
     chained = {name: decided.outcomes(name) for name in decision.tested if name in old.decision_named}
     table = replace(task.table, columns=task.table.columns | chained)
     inheritance = Inheritance(old, decision, outcomes, grid, examples, table)
-    revision = _Revision(inheritance, seeds, set(pinned), task.lists_cases, set())
+    revision = _Revision(inheritance, Seeds(grid, grove), set(pinned), task.lists_cases, set())
     rules = revision.finished()
     if revision.refused:
         note(f"Left out {counted(len(revision.refused), 'change')} that the old file's requirements or outputs forbid.")
