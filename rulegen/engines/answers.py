@@ -14,6 +14,7 @@ from rulegen.rules.spelling import value_text
 from rulegen.rules.values import Value
 
 _EXAMPLES_KEPT = 3
+_ANSWERS_KEPT = 200_000
 _FEWEST_TO_INDEX = 50
 
 
@@ -70,6 +71,7 @@ class Judge:
         # An export made earlier may number its rules otherwise, and still decide alike.
         self.minds_rule_ids = minds_rule_ids
         self.chain = rules.chain(goal)
+        self._answers: dict[str, Answer] = {}
 
     def compare(self, answers: Iterable[tuple[Mapping[str, object], list[Answer]]], result: EngineResult) -> None:
         """Each record comes with an answer from each form of the export."""
@@ -84,6 +86,15 @@ class Judge:
                     result.examples.append(Mismatch(record, self.goal.name, right, wrong))
 
     def answer(self, record: Mapping[str, object]) -> Answer:
+        # Every engine is given the same records. They are known by their spelling, since True equals 1.
+        key = repr(list(map(record.get, self.rules.input_named)))
+        if (answer := self._answers.get(key)) is None:
+            answer = self._evaluated(record)
+            if len(self._answers) < _ANSWERS_KEPT:
+                self._answers[key] = answer
+        return answer
+
+    def _evaluated(self, record: Mapping[str, object]) -> Answer:
         try:
             facts = valid_facts(self.rules, record)
         except InvalidRecord:
@@ -100,9 +111,8 @@ class Judge:
         if len(decision.rules) < _FEWEST_TO_INDEX:
             return first_match(decision, facts)
         # The proofs' index spares the evaluator the rules that cannot match.
-        near = self._space.ladders[decision.name].near(
-            self._space.box_of({name: facts[name] for name in decision.tested})
-        )
+        box = {name: 1 << self._space.axes[name].cell(facts[name]) for name in decision.tested}
+        near = self._space.ladders[decision.name].near(box)
         return next((term.position for term in near if holds(decision.all_rules[term.position].condition, facts)), None)
 
     @cached_property

@@ -27,7 +27,7 @@ def _input(question: Question) -> dict[str, object]:
     return {
         "name": declared.name,
         "kind": "any" if declared.untyped else declared.kind,
-        "question": question.text,
+        "question": declared.asks or _heading(declared.name),
         "expected": question.expected.replace(" (YYYY-MM-DD)", ""),
         "known": question.known,
         "closed": declared.choices is not None,
@@ -35,6 +35,12 @@ def _input(question: Question) -> dict[str, object]:
         "high": declared.high,
         "optional": declared.optional,
     }
+
+
+def _heading(name: str) -> str:
+    """`annual_km` as `Annual km`."""
+    words = name.replace("_", " ").strip() or name
+    return words[0].upper() + words[1:]
 
 
 def _rules(decision: Decision) -> list[dict[str, object]]:

@@ -116,7 +116,7 @@ def test_the_index_changes_no_answer(monkeypatch):
         plain = list(map(judge.answer, records))
         with monkeypatch.context() as patch:
             patch.setattr("rulegen.engines.answers._FEWEST_TO_INDEX", 0)
-            assert list(map(judge.answer, records)) == plain
+            assert list(map(Judge(rules, rules.goal()).answer, records)) == plain
 
 
 def test_the_command_prints_a_row_for_each_engine_and_names_the_skipped(cli, monkeypatch):
