@@ -1,10 +1,14 @@
-"""`check`, and the gate through which every function that runs rules takes them."""
+"""`rulegen.check`, and the gate through which every function that runs rules takes them."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
+from rulegen.errors import RulegenError
 from rulegen.language.diagnostics import Diagnostic, RuleFileError
+from rulegen.notices import counted, warn
 from rulegen.proofs.checking import DEFAULT_LIMIT, errors, findings
+from rulegen.proofs.probes import Probes
 from rulegen.proofs.space import DEFAULT_TIMEOUT
 from rulegen.rules.model import RuleSet, Source
 from rulegen.saving import PathLike
@@ -13,12 +17,16 @@ from rulegen.saving import PathLike
 _FREE_OF_ERRORS: WeakValueDictionary[int, RuleSet] = WeakValueDictionary()
 
 
+class Checked(NamedTuple):
+    source: Source | None
+    # `None` if the text could not be read as rules.
+    rules: RuleSet | None
+    diagnostics: list[Diagnostic]
+
+
 def usable(rules: RuleSet | PathLike) -> RuleSet:
     """The rules, once proved free of errors. Otherwise `RuleFileError`, which lists them."""
-    if not isinstance(rules, RuleSet):
-        from rulegen.api.files import load
-
-        rules = load(rules)
+    rules = _loaded(rules)
     if id(rules) not in _FREE_OF_ERRORS:
         if found := errors(rules, DEFAULT_TIMEOUT):
             raise RuleFileError(found, rules.source)
@@ -34,24 +42,58 @@ def check(
     limit: int = DEFAULT_LIMIT,
     **reading: Any,
 ) -> list[Diagnostic]:
-    """Every error and warning, in the order of the file, with at most `limit` of a kind for each decision (0 for all).
+    """Every error, then every warning, with at most `limit` of a kind for each decision (0 for all).
 
     With `data`, each finding also says how many of its rows it touches.
     """
-    from rulegen.api.files import read_source
-
-    found = check_source(
-        _source(rules) if isinstance(rules, RuleSet) else read_source(rules), data, timeout, limit, reading
-    )
-    return found
+    return checked(rules, data, timeout, limit, reading).diagnostics
 
 
-def check_source(source: Source, data: object, timeout: float, limit: int, reading: dict[str, Any]) -> list[Diagnostic]:
-    from rulegen.language.parser import read_rules
+def checked(given: RuleSet | PathLike, data: object, timeout: float, limit: int, reading: dict[str, Any]) -> Checked:
+    refuse_bad_effort(timeout, limit)
+    refuse_stray_reading(data, reading)
+    try:
+        rules = _loaded(given)
+        if rules.source is None:
+            from rulegen.api.files import parse
 
-    rules, mistakes = read_rules(source.text, source.name)
-    return mistakes if rules is None else mistakes + findings(rules, timeout, limit)
+            # Findings then have lines, in the text that `str(rules)` gives.
+            rules = parse(str(rules))
+    except RuleFileError as error:
+        return Checked(error.source, None, list(error.diagnostics))
+    found = findings(rules, timeout, limit)
+    if isinstance(given, RuleSet) and all(finding.severity != "error" for finding in found):
+        _FREE_OF_ERRORS[id(given)] = given
+    return Checked(rules.source, rules, found if data is None else _with_rows(rules, found, data, reading))
 
 
-def _source(rules: RuleSet) -> Source:
-    return rules.source or Source("<rules>", str(rules))
+def refuse_bad_effort(timeout: float, limit: int = 0) -> None:
+    if not timeout >= 0:
+        raise RulegenError(f"--timeout is a number of seconds, not {timeout}")
+    if limit < 0:
+        raise RulegenError(f"--limit is a count, or 0 for no limit, not {limit}")
+
+
+def refuse_stray_reading(data: object, reading: dict[str, Any]) -> None:
+    if data is None and reading:
+        raise RulegenError(f"the option `{next(iter(reading))}` is unknown, or is for reading data and none was given")
+
+
+def _loaded(rules: RuleSet | PathLike) -> RuleSet:
+    if isinstance(rules, RuleSet):
+        return rules
+    from rulegen.api.files import load
+
+    return load(rules)
+
+
+def _with_rows(rules: RuleSet, found: list[Diagnostic], data: object, reading: dict[str, Any]) -> list[Diagnostic]:
+    from rulegen.api.data import open_data
+
+    probes = Probes(rules, [finding.region for finding in found if finding.region is not None])
+    groups = [(group.fired[0], group.rows) for group in open_data(data, **reading).tally([probes.rules])]
+    if invalid := sum(rows for fired, rows in groups if fired is None):
+        total = counted(sum(rows for _, rows in groups), "row")
+        warn(f"not counted, as the `input` lines refuse them: {invalid:,} of {total}; `rulegen apply` says why")
+    rows = probes.count(groups)
+    return [each if each.region is None else replace(each, rows=rows[each.region]) for each in found]

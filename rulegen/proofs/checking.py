@@ -1,17 +1,24 @@
 """Every finding about a rule set that has been read without mistakes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
 from rulegen.language.diagnostics import Diagnostic
 from rulegen.proofs.coverage import conflicts, could_conflict, gaps
-from rulegen.proofs.requirements import MORE_TIME, verdict
+from rulegen.proofs.idle import IdleRules
+from rulegen.proofs.requirements import verdict
 from rulegen.proofs.space import Ladder, OutOfTimeError, Space
-from rulegen.rules.model import RuleSet
+from rulegen.proofs.spare import redundant_tests
+from rulegen.proofs.wording import MORE_TIME, listed
+from rulegen.rules.conditions import And, each_test
+from rulegen.rules.model import Implies, RuleSet
 from rulegen.rules.spelling import name_text
 
 DEFAULT_LIMIT = 20
+
+# Findings that are worked out as they are read, by what they are called.
+_Streams = dict[str, Iterator[Diagnostic]]
 
 
 def errors(rules: RuleSet, timeout: float) -> list[Diagnostic]:
@@ -21,28 +28,68 @@ def errors(rules: RuleSet, timeout: float) -> list[Diagnostic]:
 
 
 def findings(rules: RuleSet, timeout: float, limit: int) -> list[Diagnostic]:
+    """Errors, then warnings, each in the order of the file."""
     space = Space(rules, timeout)
-    return _errors(space, limit) + _each_decision(space, gaps, "gaps", limit)
+    found = _errors(space, limit)
+    for ladder in space.ladders.values():
+        found += _capped(ladder, _warnings(space, ladder), limit)
+    found += [*_unused_inputs(rules), *_stale_evidence(rules)]
+    return sorted(found, key=lambda finding: (finding.severity != "error", finding.span or ()))
 
 
 def _errors(space: Space, limit: int) -> list[Diagnostic]:
-    found = _each_decision(space, conflicts, "conflicts", limit)
+    found = []
+    for ladder in space.ladders.values():
+        found += _capped(ladder, {"conflicts": conflicts(space, ladder)}, limit)
     return found + [finding for each in space.rules.requirements if (finding := verdict(space, each).finding)]
 
 
-def _each_decision(
-    space: Space, search: Callable[[Space, Ladder], Iterator[Diagnostic]], sought: str, limit: int
-) -> list[Diagnostic]:
-    found: list[Diagnostic] = []
-    for decision in space.rules.decisions:
-        stream = search(space, space.ladders[decision.name])
+def _warnings(space: Space, ladder: Ladder) -> _Streams:
+    idle = IdleRules(space, ladder)
+    return {
+        "gaps": gaps(space, ladder),
+        "redundant tests": redundant_tests(space, ladder, idle),
+        "rules that are never true": idle.never_true(),
+        "shadowed rules": idle.shadowed(),
+        "redundant rules": idle.redundant(),
+    }
+
+
+def _capped(ladder: Ladder, streams: _Streams, limit: int) -> list[Diagnostic]:
+    found, unfinished = [], []
+    for sought, stream in streams.items():
+        some: list[Diagnostic] = []
         try:
             for finding in islice(stream, limit or None):
-                found.append(finding)
+                some.append(finding)  # One at a time, so that running out of time loses none.
+            some.sort(key=lambda finding: finding.span or ())
             if next(stream, None) is not None:
-                more = f"{found[-1].message} (there are more {sought}; --limit 0 lists them all)"
-                found[-1] = replace(found[-1], message=more)
+                more = f"{some[-1].message} (there are more {sought}; --limit 0 lists them all)"
+                some[-1] = replace(some[-1], message=more)
         except OutOfTimeError:
-            message = f"time ran out in the search for {sought} in {name_text(decision.name)}"
-            found.append(Diagnostic("not-proved", message, decision.span, MORE_TIME, decision.name))
+            unfinished.append(sought)
+        found += some
+    if unfinished:
+        message = f"not proved: time ran out in the search of {name_text(ladder.name)} for {listed(unfinished)}"
+        found.append(Diagnostic("not-proved", message, ladder.decision.span, MORE_TIME, ladder.name))
     return found
+
+
+def _unused_inputs(rules: RuleSet) -> Iterator[Diagnostic]:
+    used = {name for decision in rules.decisions for name in decision.tested}
+    # `require class ignores gender` is a good reason to declare an input that no rule tests.
+    for each in rules.requirements:
+        if isinstance(each, Implies):
+            used.update(test.name for test in each_test(And((each.premise, each.claim))))
+        else:
+            used.add(each.input)
+    for declared in rules.inputs:
+        if declared.name not in used:
+            help = "delete it" if declared.optional else "delete it: a record that lacks it gets no decision"
+            yield Diagnostic("unused-input", f"no rule tests {name_text(declared.name)}", declared.span, help)
+
+
+def _stale_evidence(rules: RuleSet) -> Iterator[Diagnostic]:
+    if rules.evidence and rules.stale:
+        message = "the rules have changed since their counts were recorded"
+        yield Diagnostic("stale-evidence", message, rules.evidence.span, "renew them with `rulegen score --update`")

@@ -7,6 +7,7 @@ from rulegen.proofs.formulas import Box, Formula, Some, Unless, every, hull
 from rulegen.proofs.regions import example, region_text, widen
 from rulegen.proofs.search import Search, Searches
 from rulegen.proofs.space import Ladder, Point, Space
+from rulegen.proofs.wording import rule_name
 from rulegen.rules.conditions import all_of
 from rulegen.rules.model import Decision
 from rulegen.rules.spelling import name_text, value_text
@@ -73,9 +74,3 @@ def gaps(space: Space, ladder: Ladder) -> Iterator[Diagnostic]:
             example=example(space, point, box, ladder.inputs),
             region=region,
         )
-
-
-def rule_name(decision: Decision, position: int) -> str:
-    """A rule's label with its line, for a message that points somewhere else."""
-    span = decision.all_rules[position].span
-    return decision.label(position) + (f" (line {span.line})" if span else "")

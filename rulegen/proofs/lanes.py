@@ -61,6 +61,7 @@ def along(space: Space, point: Point, name: str) -> Lanes:
     def inside(other: str, mask: int) -> int:
         return mask if other == name else -(mask >> point[other] & 1)
 
+    space.mind_the_time()
     axis = space.axes[name]
     lanes = Lanes(
         space, axis.full, inside, {other: 1 << point[other] for other in space.rules.input_named if other != name}

@@ -54,9 +54,8 @@ def widen(
 
 def _could_go(space: Space, point: Point, claim: Formula, box: Masks, name: str) -> bool:
     rest = _without(box, name)
-    if name not in space.ladders and not rest.keys() & space.ladders.keys():
-        if along(space, point, name).holding(claim) != space.axes[name].full:
-            return False
+    if space.ladders.keys().isdisjoint(box) and along(space, point, name).holding(claim) != space.axes[name].full:
+        return False
     return Search(space, rest).find(Unless(claim)) is None
 
 

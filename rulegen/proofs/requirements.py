@@ -8,7 +8,7 @@ from rulegen.proofs.influence import Pair, descent, swayed_by
 from rulegen.proofs.regions import example, example_in, region_text, widen
 from rulegen.proofs.search import Search
 from rulegen.proofs.space import DEFAULT_TIMEOUT, Ladder, OutOfTimeError, Space
-from rulegen.proofs.wording import listed, outcome_text
+from rulegen.proofs.wording import MORE_TIME, listed, outcome_text
 from rulegen.rules.conditions import ALWAYS, And, Condition, Missing, Or, all_of, any_of, each_test, without_not
 from rulegen.rules.evaluator import Trace, trace
 from rulegen.rules.model import Decision, Ignores, Implies, Monotone, Requirement, RuleSet
@@ -32,12 +32,9 @@ def verdict(space: Space, requirement: Requirement) -> Verdict:
     try:
         finding = _broken_claim(space, requirement) if isinstance(requirement, Implies) else _swayed(space, requirement)
     except OutOfTimeError:
-        message = f"time ran out before `{requirement_text(requirement)}` was proved or refuted"
+        message = f"not proved: time ran out on `{requirement_text(requirement)}`"
         return Verdict(requirement, "not proved", Diagnostic("not-proved", message, requirement.span, MORE_TIME))
     return Verdict(requirement, "refuted" if finding else "proved", finding)
-
-
-MORE_TIME = "allow more seconds with `rulegen check --timeout`"
 
 
 def _broken_claim(space: Space, requirement: Implies) -> Diagnostic | None:
@@ -50,9 +47,7 @@ def _broken_claim(space: Space, requirement: Implies) -> Diagnostic | None:
     used = {*mentioned, *(name for ladder in ladders for name in ladder.inputs)}
     inputs = [name for name in space.rules.input_named if name in used]
     record = example(space, point, broken, inputs)
-    box = widen(
-        space, type(point)(space, {name: space.axes[name].cell(record[name]) for name in inputs}), broken, inputs
-    )
+    box = widen(space, space.point_of(record), broken, inputs)
     traced = trace(space.rules, record)
     results = listed([f"{name_text(each.name)} is {_result(each.decision, traced)}" for each in ladders])
     return Diagnostic(
@@ -89,7 +84,8 @@ def _swayed(space: Space, requirement: Ignores | Monotone) -> Diagnostic | None:
         f"and the second {_result(ladder.decision, second)}",
         ladder.name,
         tuple(dict.fromkeys(_labels(ladder.decision, first) + _labels(ladder.decision, second))),
-        *records,
+        example=records[0],
+        other_example=records[1],
         region=shared,
     )
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rulegen.proofs.axes import ListAxis, input_axis
 from rulegen.proofs.bits import members, span
-from rulegen.proofs.formulas import Box, Every, Formula, Masks, Some, every, hull, some
+from rulegen.proofs.formulas import Box, Every, Formula, Masks, Some, Unless, every, hull, some
 from rulegen.proofs.index import BoxIndex
 from rulegen.rules.conditions import And, Compare, Condition, Not, Or, Test, all_of, each_test, without_not
 from rulegen.rules.model import Decision, Implies, RuleSet
@@ -66,8 +66,8 @@ class Space:
         narrowed = [(axis, masks[name]) for name, axis in self.axes.items() if masks.get(name, axis.full) != axis.full]
         return all_of(axis.condition(mask) for axis, mask in narrowed)
 
-    def box_of(self, facts: Mapping[str, Value | None]) -> dict[str, int]:
-        return {name: 1 << self.axes[name].cell(value) for name, value in facts.items()}
+    def point_of(self, facts: Mapping[str, Value | None]) -> "Point":
+        return Point(self, {name: self.axes[name].cell(value) for name, value in facts.items()})
 
 
 class Term(NamedTuple):
@@ -142,6 +142,12 @@ class Ladder:
         if not scope and among == -1:
             return self.terms
         return [self.terms[place] for place in members(self.index.meeting(scope, among))]
+
+    def fires(self, position: int) -> Formula:
+        formula = self.formulas[position]
+        return Every(
+            [formula, Unless(Some([term.formula for term in self.near(hull(formula), self.before(position))]))]
+        )
 
     def first_holding(self, point: "Point", among: int = -1) -> Term | None:
         candidates = self.index.meeting({name: 1 << point[name] for name in self.decision.tested}, among)

@@ -1,0 +1,24 @@
+"""`rulegen.simplify`."""
+
+from rulegen.api.check import refuse_bad_effort, usable
+from rulegen.errors import RulegenError
+from rulegen.notices import note
+from rulegen.proofs.simplifying import simplified
+from rulegen.proofs.space import DEFAULT_TIMEOUT, OutOfTimeError
+from rulegen.rules.model import RuleSet
+from rulegen.saving import PathLike
+
+
+def simplify(rules: RuleSet | PathLike, *, timeout: float = DEFAULT_TIMEOUT) -> RuleSet:
+    """The rules without redundant rules and tests and with neighbours merged, proved to decide every record alike."""
+    refuse_bad_effort(timeout)
+    before = usable(rules)
+    try:
+        after = simplified(before, timeout)
+    except OutOfTimeError:
+        raise RulegenError(
+            f"not proved: simplifying took over {timeout:g} seconds; allow more with --timeout"
+        ) from None
+    if after.stale and not before.stale:
+        note("The counts belong to the rules as they were; renew them with `rulegen score --update`.")
+    return after

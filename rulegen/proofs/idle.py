@@ -1,0 +1,147 @@
+"""Rules that do no work: never true, hidden by earlier rules, or decided alike without them."""
+
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from rulegen.language.diagnostics import Code, Diagnostic
+from rulegen.proofs.formulas import Box, Formula, Some, Unless, hull
+from rulegen.proofs.regions import example
+from rulegen.proofs.search import Searches
+from rulegen.proofs.space import Ladder, Point, Space
+from rulegen.proofs.wording import listed, rule_name
+from rulegen.rules.spelling import value_text
+
+_MOST_WORTH_THINNING = 50
+
+
+class _Attempt(NamedTuple):
+    """A record that was sought, or else the rules that stood in the way of every one."""
+
+    point: Point | None
+    obstacles: list[int]
+
+
+class IdleRules:
+    def __init__(self, space: Space, ladder: Ladder) -> None:
+        self._space, self._ladder, self._decision = space, ladder, ladder.decision
+        self._searches = Searches(space, ladder)
+        self._positions = range(len(ladder.decision.all_rules))
+        self._needed: dict[int, bool] = {}
+        self._fires: dict[int, _Attempt] = {}
+
+    def removable(self, pinned: Collection[int]) -> set[int]:
+        """Rules that can all be removed together, leaving those that are pinned."""
+        return {*self._dead.difference(pinned), *(position for position, _ in self._redundant(pinned))}
+
+    def never_true(self) -> Iterator[Diagnostic]:
+        for position in filter(self._is_never_true, self._positions):
+            message = f"{self._decision.label(position)} is true of no valid record"
+            help = "its tests contradict each other or the declarations; correct it or delete it"
+            yield self._finding("never-true", position, [], message, help)
+
+    def shadowed(self) -> Iterator[Diagnostic]:
+        for position in self._positions:
+            if not self._is_dead(position) or (point := self.matching(position)) is None:
+                continue
+            hiders = self._fewest_hiders(position)
+            names = listed([rule_name(self._decision, each) for each in hiders])
+            if position == len(self._decision.rules):
+                message = f"`otherwise` never fires: every valid record is decided by {names}"
+                help = "delete it; an input that may be missing needs `optional` on its `input` line"
+            else:
+                message = f"{self._decision.label(position)} never fires: all that it matches is decided by {names}"
+                help = "delete it, or move it up if it should win" if self._decision.first_match else "delete it"
+            yield self._finding("shadowed", position, hiders, message, help, point)
+
+    def redundant(self) -> Iterator[Diagnostic]:
+        for position, obstacles in self._redundant():
+            heirs = sorted({each for each in obstacles if each > position})
+            names = listed([rule_name(self._decision, each) for each in heirs])
+            outcome = value_text(self._decision.all_rules[position].outcome)
+            message = (
+                f"{self._decision.label(position)} changes nothing: without it, its records get {outcome} from {names}"
+            )
+            help = "delete it, or run `rulegen fmt --simplify`"
+            yield self._finding("redundant-rule", position, heirs, message, help, self._fires[position].point)
+
+    def _is_never_true(self, position: int) -> bool:
+        return self._is_dead(position) and not self._fires[position].obstacles
+
+    def matching(self, position: int) -> Point | None:
+        formula = self._ladder.formulas[position]
+        return self._searches.around(hull(formula)).find(formula)
+
+    @cached_property
+    def _dead(self) -> set[int]:
+        return set(filter(self._is_dead, self._positions))
+
+    def _redundant(self, pinned: Collection[int] = ()) -> Iterator[tuple[int, list[int]]]:
+        # Of two rules that stand in for each other only one is reported, so that all reported can go.
+        remaining = ~sum(map(self._ladder.own, self._dead.difference(pinned)))
+        for position in self._positions:
+            if position not in self._dead and position not in pinned and not self._is_needed(position):
+                point, obstacles = self._seek(position, remaining)
+                if point is None:
+                    remaining &= ~self._ladder.own(position)
+                    yield position, obstacles
+
+    def _is_needed(self, position: int) -> bool:
+        if position not in self._needed:
+            self._needed[position] = self._stands_alone(position) or self._seek(position, -1).point is not None
+        return self._needed[position]
+
+    def _is_dead(self, position: int) -> bool:
+        if self._is_needed(position):
+            return False
+        if position not in self._fires:
+            self._fires[position] = self._seek(position, self._ladder.before(position))
+        return self._fires[position].point is None
+
+    def _stands_alone(self, position: int) -> bool:
+        """The usual case in a learned file, which needs no search."""
+        ladder, formula = self._ladder, self._ladder.formulas[position]
+        if not isinstance(formula, Box) or ladder.upstream or not all(formula.masks.values()):
+            return False
+        alike = ladder.giving[ladder.axis.cell(self._decision.all_rules[position].outcome)]
+        return ladder.index.meeting(formula.masks, ladder.before(position) | alike) == ladder.own(position)
+
+    def _seek(self, position: int, among: int) -> _Attempt:
+        """A record that the rule decides, and that the other terms `among` would not decide alike.
+
+        A rule may overlap thousands, so each reaches the solver only once it has spoiled a candidate.
+        """
+        ladder, formula = self._ladder, self._ladder.formulas[position]
+        outcome, scope = ladder.axis.cell(self._decision.all_rules[position].outcome), hull(formula)
+        search, among = self._searches.around(scope), among & ~ladder.own(position)
+        demands: list[Formula] = [formula]
+        obstacles = []
+        while (point := search.find(*demands)) is not None:
+            term = ladder.first_holding(point, among)
+            if term is None or (term.position > position and term.outcome != outcome):
+                break
+            between = among & ladder.before(term.position) & ~ladder.before(position) & ~ladder.giving[outcome]
+            demands.append(Some([Unless(term.formula), *(each.formula for each in ladder.near(scope, between))]))
+            obstacles.append(term.position)
+        return _Attempt(point, obstacles)
+
+    def _fewest_hiders(self, position: int) -> list[int]:
+        formulas, hiders = self._ladder.formulas, sorted(set(self._fires[position].obstacles))
+        if len(hiders) <= _MOST_WORTH_THINNING:
+            search = self._searches.around(hull(formulas[position]))
+            for candidate in hiders[::-1]:
+                others = [each for each in hiders if each != candidate]
+                if search.find(formulas[position], *(Unless(formulas[each]) for each in others)) is None:
+                    hiders = others
+        return hiders
+
+    def _finding(
+        self, code: Code, position: int, others: list[int], message: str, help: str, point: Point | None = None
+    ) -> Diagnostic:
+        ladder, rule = self._ladder, self._decision.all_rules[position]
+        record = None
+        if point is not None:
+            claim = ladder.formulas[position] if code == "shadowed" else ladder.fires(position)
+            record = example(self._space, point, claim, ladder.inputs)
+        labels = tuple(map(self._decision.label, (position, *others)))
+        return Diagnostic(code, message, rule.span, help, ladder.name, labels, record, region=rule.condition)

@@ -1,0 +1,31 @@
+"""Decisions added to a rule set only so that the rows in a region can be counted wherever the rows are."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from rulegen.rules.conditions import ALWAYS, Condition
+from rulegen.rules.model import Decision, Rule, RuleSet
+
+
+class Probes:
+    def __init__(self, rules: RuleSet, regions: Sequence[Condition]) -> None:
+        prefix = "probe"
+        while any(name.casefold().startswith(prefix) for name in (*rules.input_named, *rules.decision_named)):
+            prefix += "_"
+        self._probes = {region: _probe(f"{prefix}{n}", region) for n, region in enumerate(dict.fromkeys(regions))}
+        self.rules = replace(
+            rules, decisions=(*rules.decisions, *self._probes.values()), requirements=(), evidence=None
+        )
+
+    def count(self, groups: Iterable[tuple[Mapping[str, int | None] | None, int]]) -> dict[Condition, int]:
+        """The rows in each region, from the rules that groups of rows fired and the groups' sizes."""
+        valid = [(fired, rows) for fired, rows in groups if fired is not None]
+        return {
+            region: sum(rows for fired, rows in valid if fired[probe.name] is not None)
+            for region, probe in self._probes.items()
+        }
+
+
+def _probe(name: str, region: Condition) -> Decision:
+    rule = Rule(region, True)
+    return Decision(name, (), rule) if region == ALWAYS else Decision(name, (rule,), first_match=True)

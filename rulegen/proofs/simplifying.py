@@ -1,0 +1,117 @@
+"""The same decisions in fewer rules and tests."""
+
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import cycle
+
+from rulegen.language.inference import inferred_inputs
+from rulegen.proofs.comparing import compare
+from rulegen.proofs.idle import IdleRules
+from rulegen.proofs.merging import merged_rules
+from rulegen.proofs.space import Ladder, OutOfTimeError, Space
+from rulegen.proofs.spare import Shortener
+from rulegen.rules.conditions import ALWAYS, And, Missing, each_test, values_in
+from rulegen.rules.model import Decision, Implies, Output, Rule, RuleSet
+from rulegen.rules.printing import rule_text
+from rulegen.rules.spelling import visible
+
+# A step leaves its decision deciding as before, and the rules at the given positions as they are.
+_Step = Callable[[Space, Ladder, Collection[int]], Decision]
+
+
+def simplified(rules: RuleSet, timeout: float) -> RuleSet:
+    deadline = time.monotonic() + timeout
+    result = _reduced(rules, deadline, pin=False)
+    if rules.inferred and set(inferred_inputs(result)) != set(rules.inputs):
+        # The tests that went were what declared an input. No `input` line can spell one that has no type.
+        untyped = any(each.untyped for each in rules.inputs)
+        result = _reduced(rules, deadline, pin=True) if untyped else replace(result, inferred=False)
+    if result == rules:
+        return rules
+    result = replace(result, outputs=(*rules.outputs, *_lost_outputs(rules, result)), source=None)
+    proof = compare(rules, result, deadline - time.monotonic(), limit=1)
+    if proof.unproved:
+        raise OutOfTimeError
+    if not proof.same:
+        raise AssertionError(f"simplifying would have changed a decision:\n{proof}")
+    return result
+
+
+def _reduced(rules: RuleSet, deadline: float, pin: bool) -> RuleSet:
+    steps: list[_Step] = [_without_idle_rules, _without_spare_tests, _with_neighbours_merged]
+    turns, quiet = cycle(steps), 0
+    space = Space(rules, deadline - time.monotonic())
+    while quiet < len(steps):
+        step, quiet = next(turns), quiet + 1
+        decisions = tuple(
+            step(space, space.ladders[each.name], _declaring_rules(rules, each) if pin else ())
+            for each in rules.decisions
+        )
+        if decisions != rules.decisions:
+            rules, quiet = replace(rules, decisions=decisions), 0
+            space = Space(rules, deadline - time.monotonic())
+    return rules
+
+
+def _without_idle_rules(space: Space, ladder: Ladder, pinned: Collection[int]) -> Decision:
+    decision = ladder.decision
+    idle = IdleRules(space, ladder).removable(pinned)
+    if len(idle) == len(decision.all_rules):
+        idle.remove(0)  # A decision cannot be empty.
+    dropped = [rule for position, rule in enumerate(decision.all_rules) if position in idle]
+    kept = [rule for position, rule in enumerate(decision.all_rules) if position not in idle]
+    return _rebuilt(decision, kept, dropped)
+
+
+def _without_spare_tests(space: Space, ladder: Ladder, pinned: Collection[int]) -> Decision:
+    shortener, rules = Shortener(space, ladder), list(ladder.decision.all_rules)
+    for position, rule in enumerate(ladder.decision.rules):
+        shorter, dropped = shortener.shorten(rule.condition)
+        if dropped and position not in pinned:
+            rules[position] = replace(rule, condition=shorter)
+    return _checked(ladder.decision, rules)
+
+
+def _with_neighbours_merged(space: Space, ladder: Ladder, pinned: Collection[int]) -> Decision:
+    return _checked(ladder.decision, merged_rules(space, ladder, pinned))
+
+
+def _checked(decision: Decision, rules: Sequence[Rule]) -> Decision:
+    """Only the last rule can be written with no condition. Any that follow one are idle, and go in that step."""
+    return decision if any(rule.condition == ALWAYS for rule in rules[:-1]) else _rebuilt(decision, rules)
+
+
+def _rebuilt(decision: Decision, rules: Sequence[Rule], dropped: Sequence[Rule] = ()) -> Decision:
+    comments = (*decision.comments, *(line for rule in dropped for line in _keepsake(rule)))
+    if rules[-1].condition == ALWAYS:
+        return replace(decision, rules=tuple(rules[:-1]), otherwise=replace(rules[-1], id=None), comments=comments)
+    return replace(decision, rules=tuple(rules), otherwise=None, comments=comments)
+
+
+def _keepsake(rule: Rule) -> Iterator[str]:
+    """What a person wrote about a rule outlives it, as a comment on its decision."""
+    if rule.comments or rule.because:
+        yield f" Dropped, as it changed no decision: {rule_text(rule)}"
+        yield from [f" because {visible(rule.because)}"] if rule.because else ()
+        yield from rule.comments
+
+
+def _declaring_rules(rules: RuleSet, decision: Decision) -> set[int]:
+    """The first rules to give each inferred input its type, and to make it optional."""
+    first: dict[tuple[str, bool], int] = {}
+    for position, rule in enumerate(decision.rules):
+        for test in each_test(rule.condition):
+            if test.name in rules.input_named:
+                first.setdefault((test.name, isinstance(test, Missing)), position)
+    return set(first.values())
+
+
+def _lost_outputs(before: RuleSet, after: RuleSet) -> Iterator[Output]:
+    """`output` lines for decisions that are still tested for an outcome which no rule gives any more."""
+    conditions = [rule.condition for decision in after.decisions for rule in decision.rules]
+    conditions += [And((each.premise, each.claim)) for each in after.requirements if isinstance(each, Implies)]
+    named = {(test.name, value) for test in each_test(And(tuple(conditions))) for value in values_in(test)}
+    for old, new in zip(before.decisions, after.decisions, strict=True):
+        if any((old.name, lost) in named for lost in {*before.outcomes(old)} - {*after.outcomes(new)}):
+            yield Output(old.name, before.outcomes(old))

@@ -1,0 +1,101 @@
+"""Tests that the rest of their rule implies, and alternatives that the others take in."""
+
+from collections.abc import Iterator, Sequence
+
+from rulegen.language.diagnostics import Diagnostic
+from rulegen.proofs.bits import members
+from rulegen.proofs.formulas import TRUE, Formula, Some, Unless, every, hull
+from rulegen.proofs.idle import IdleRules
+from rulegen.proofs.index import BoxIndex
+from rulegen.proofs.regions import example, region_text
+from rulegen.proofs.search import Searches
+from rulegen.proofs.space import Ladder, Space
+from rulegen.proofs.wording import listed
+from rulegen.rules.conditions import ALWAYS, And, Condition, Not, Or, all_of, any_of, each_test, without_not
+
+
+class Shortener:
+    """Drops one part at a time, so that two parts which imply each other never both go."""
+
+    def __init__(self, space: Space, ladder: Ladder) -> None:
+        self._space, self._searches = space, Searches(space, ladder)
+        self._dropped: list[Condition] = []
+
+    def shorten(self, condition: Condition) -> tuple[Condition, list[Condition]]:
+        """An equivalent condition, and the parts that it does without."""
+        if self._is_plainly_short(condition):
+            return condition, []
+        if self._implies(TRUE, self._space.formula(condition)):
+            return ALWAYS, [condition]
+        self._dropped = []
+        shorter = self._shortened(without_not(condition), TRUE)
+        return (shorter if self._dropped else condition), self._dropped
+
+    def _is_plainly_short(self, condition: Condition) -> bool:
+        """Whether it only joins tests of inputs by `and`, and each one rules out a value that the others allow."""
+        masks: dict[str, list[int]] = {}
+        for part in condition.parts if isinstance(condition, And) else (condition,):
+            if isinstance(part, (And, Or, Not)) or part.name in self._space.ladders:
+                return False
+            masks.setdefault(part.name, []).append(self._space.mask(part))
+        for name, each in masks.items():
+            full = self._space.axes[name].full
+            if len(each) > 2 or full in each or (len(each) == 2 and each[0] & each[1] in each):
+                return False
+        return True
+
+    def _shortened(self, condition: Condition, given: Formula) -> Condition:
+        if isinstance(condition, And):
+            return self._conjunction(condition.parts, given)
+        if isinstance(condition, Or):
+            return any_of(self._shortened(part, given) for part in self._alternatives(condition.parts, given))
+        return condition
+
+    def _conjunction(self, parts: Sequence[Condition], given: Formula) -> Condition:
+        kept = dict(enumerate(parts))
+        formulas = {place: self._space.formula(part) for place, part in kept.items()}
+
+        def rest(place: int) -> Formula:
+            return every([given, *(formulas[other] for other in kept if other != place)])
+
+        for place in reversed(formulas):
+            if len(kept) > 1 and self._implies(rest(place), formulas[place]):
+                self._dropped.append(kept.pop(place))
+        for place, part in kept.items():
+            if isinstance(part, Or):
+                kept[place] = self._shortened(part, rest(place))
+                formulas[place] = self._space.formula(kept[place])
+        return all_of(kept.values())
+
+    def _alternatives(self, parts: Sequence[Condition], given: Formula) -> list[Condition]:
+        formulas = [self._space.formula(part) for part in parts]
+        index = BoxIndex([hull(formula) for formula in formulas])
+        kept = (1 << len(parts)) - 1
+        for place in reversed(range(len(parts))):
+            premise, others = every([given, formulas[place]]), kept ^ (1 << place)
+            near = [formulas[other] for other in members(index.meeting(hull(premise), others))]
+            if others and self._implies(premise, Some(near)):
+                self._dropped.append(parts[place])
+                kept = others
+        return [parts[place] for place in members(kept)]
+
+    def _implies(self, premise: Formula, conclusion: Formula) -> bool:
+        return self._searches.around(hull(premise)).find(premise, Unless(conclusion)) is None
+
+
+def redundant_tests(space: Space, ladder: Ladder, idle: IdleRules) -> Iterator[Diagnostic]:
+    shortener, decision = Shortener(space, ladder), ladder.decision
+    for position, rule in enumerate(decision.rules):
+        shorter, dropped = shortener.shorten(rule.condition)
+        if not dropped or (point := idle.matching(position)) is None:
+            continue
+        dropped.sort(key=lambda part: next(each_test(part)).span or ())
+        parts, label = listed([f"`{region_text(part)}`" for part in dropped]), decision.label(position)
+        if shorter == ALWAYS:
+            message, help = f"{parts} is true of every valid record", f"write {label} as `otherwise`"
+        else:
+            message = f"{label} means the same without {parts}"
+            help = f"write `if {region_text(shorter)}`, or run `rulegen fmt --simplify`"
+        record = example(space, point, ladder.formulas[position], ladder.inputs)
+        span = next(each_test(dropped[0])).span
+        yield Diagnostic("redundant-test", message, span, help, ladder.name, (label,), record, region=rule.condition)
