@@ -24,7 +24,7 @@ class Search:
         self.scope = {name: mask for name, mask in scope.items() if name not in space.ladders}
         self.record = Unknown(self)
         self._in_scope = NO
-        if all(self.scope.values()):
+        if all(self.scope.values()) and not space.is_empty:
             self._in_scope = self.record.literal(Box({name: scope[name] for name in scope if name in space.ladders}))
 
     def find(self, *formulas: Formula) -> Point | None:

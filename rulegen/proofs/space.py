@@ -33,6 +33,7 @@ class Space:
         self.axes = {each.name: input_axis(each, list(tests[each.name].values())) for each in rules.inputs}
         self.ladders = {decision.name: Ladder(self, decision) for decision in rules.in_order}
         self.axes |= {name: ladder.axis for name, ladder in self.ladders.items()}
+        self.is_empty = not all(axis.full for axis in self.axes.values())
         self._masks: dict[object, int] = {}
 
     def mind_the_time(self) -> None:

@@ -1,0 +1,45 @@
+"""`rulegen explain`."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from rulegen.cli.console import emit_json
+from rulegen.cli.options import AsJson, DataOption, DecisionName, RulesFile, reads_data
+
+KnownFacts = Annotated[
+    list[str] | None,
+    Argument(metavar="[NAME=VALUE]...", help="Known inputs; `km=` is a missing value.", show_default=False),
+]
+
+
+@reads_data
+def run(
+    rules: RulesFile,
+    reading: dict[str, Any],
+    facts: KnownFacts = None,
+    data: DataOption = None,
+    row: Annotated[int | None, Option(metavar="N", help="The row of --data, counted from 1 below the header.")] = None,
+    want: Annotated[str | None, Option(metavar="OUTCOME", help="Find the smallest change that gives this.")] = None,
+    decision: DecisionName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Decide one record, and show how and what would change it.
+
+    Inputs that are left out are unknown: the record is decided if all their values give one outcome.
+
+    \b
+    Example:
+      rulegen explain examples/insurance.rules gender=male "age_band=under 21" marital=single --want A
+    """
+    from rulegen.api.check import usable
+    from rulegen.api.explain import explain
+    from rulegen.expert.answers import typed_facts
+
+    checked = usable(rules)
+    record = typed_facts(checked, facts or ())
+    explanation = explain(checked, record, data=data, row=row, want=want, decision=decision, **reading)
+    if as_json:
+        emit_json(explanation.as_json())
+    else:
+        print(explanation)

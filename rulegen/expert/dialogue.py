@@ -1,0 +1,120 @@
+"""A consultation in words: what to show, and what each typed line means. The terminal only carries them."""
+
+from rulegen.errors import InvalidRecord
+from rulegen.expert.answers import named_input, named_values, spelled, typed_value
+from rulegen.expert.consultation import Consultation
+from rulegen.language.diagnostics import facts_text
+from rulegen.rules.model import Input
+from rulegen.rules.printing import rule_text
+from rulegen.rules.spelling import name_text, plain_text, visible
+from rulegen.rules.values import KIND_NAMES
+
+_CHOICES_SHOWN = 40
+_WIDTH = 78
+_HELP = """\
+  why         the rule being tried, and the goal that it serves
+  back        take back the last answer
+  unknown     go on without this answer (or ?)
+  how         what has been concluded so far, and by which rules
+  name=value  give any input, or correct one
+  quit        stop
+  Where one of these words is also an answer, put / before the command."""
+_COMMANDS = ("why", "back", "unknown", "how", "help", "quit")
+
+
+class Dialogue:
+    def __init__(self, consultation: Consultation) -> None:
+        self._consultation, self._rules = consultation, consultation.rules
+        self.has_quit = False
+
+    @property
+    def is_over(self) -> bool:
+        return self._consultation.question is None
+
+    def opening(self) -> str:
+        title = [visible(self._rules.title.text)] if self._rules.title else []
+        return "\n".join(title + ["Answer each question, or type why, back, unknown or help."] * (not self.is_over))
+
+    def prompt(self) -> str:
+        """The question or, at the end, the result."""
+        if (declared := self._consultation.question) is None:
+            return self.result()
+        cost = f" (costs {plain_text(declared.costs)})" if declared.costs else ""
+        question = visible(declared.asks or f"What is {name_text(declared.name)}?")
+        return "\n".join([question + cost, *_allowed(declared)])
+
+    def result(self) -> str:
+        explanation = self._consultation.explanation()
+        fired = explanation.steps[0].fired if explanation.settled else ()
+        reasons = {each.because for each in fired}
+        reason = reasons.pop() if len(reasons) == 1 and not explanation.steps[0].more_may_fire else None
+        return explanation.conclusion + (f"\n  because: {visible(reason)}" if reason else "")
+
+    def hear(self, line: str) -> tuple[str, bool]:
+        """The reply to a line, and whether the consultation has moved, so that there is a new prompt to show."""
+        declared = self._consultation.question
+        word = line.strip().casefold()
+        # An answer that the rules name comes before the command that is spelled like it.
+        is_answer = declared is not None and spelled(named_values(self._rules, declared), line) is not None
+        if not is_answer and (command := "unknown" if word == "?" else word.removeprefix("/")) in _COMMANDS:
+            return self._obey(command)
+        try:
+            if not is_answer and (named := named_input(self._rules, line)):
+                self._consultation.answer(typed_value(self._rules, *named), named[0].name)
+            elif declared is None:
+                self.has_quit = not word
+                return ("Type how or back, or press Enter to finish." if word else ""), False
+            elif not word and not declared.optional:
+                return "An answer is needed; type unknown if you do not have it.", False
+            else:
+                numbered = {str(number): choice for number, choice in enumerate(_menu(declared), 1)}
+                self._consultation.answer(numbered.get(word) or typed_value(self._rules, declared, line))
+        except InvalidRecord as error:
+            return f"Try again: {error}.", False
+        return "", True
+
+    def _obey(self, command: str) -> tuple[str, bool]:
+        consultation = self._consultation
+        if command == "back":
+            return ("", True) if consultation.back() else ("There is no answer to take back.", False)
+        if command == "unknown" and not self.is_over:
+            consultation.skip()
+            return "", True
+        if command == "why" and not self.is_over:
+            return self._why(), False
+        if command in ("how", "why"):
+            known = f"Known: {facts_text(consultation.known)}" if consultation.known else ""
+            return "\n\n".join(
+                filter(None, (consultation.explanation().how or "Nothing is concluded yet.", known))
+            ), False
+        self.has_quit = command == "quit"
+        return "" if self.has_quit else _HELP, False
+
+    def _why(self) -> str:
+        lines: list[str] = []
+        for decision, position in self._consultation.why():
+            rule, lead = decision.rules[position], "which is needed to try" if lines else "To try"
+            lines.append(f"{lead} {decision.label(position)} and so decide {name_text(decision.name)}:")
+            lines.append(f"  {rule_text(rule)}")
+            lines += [f"  because: {visible(rule.because)}"] if rule.because else []
+        return "\n".join(lines)
+
+
+def _menu(declared: Input) -> list[str]:
+    """The choices that can be picked by number: none, if a number could be mistaken for one of them."""
+    texts = [choice for choice in declared.choices or () if isinstance(choice, str)]
+    return [] if len(texts) > _CHOICES_SHOWN or any(text.strip().isdigit() for text in texts) else texts
+
+
+def _allowed(declared: Input) -> list[str]:
+    missing = ["  or press Enter if there is none"] if declared.optional else []
+    if menu := _menu(declared):
+        items = [f"  {number}) {visible(choice)}" for number, choice in enumerate(menu, 1)]
+        return ([" ".join(items)] if len(" ".join(items)) <= _WIDTH else items) + missing
+    if declared.choices:
+        more = f" and {len(declared.choices) - _CHOICES_SHOWN:,} more" * (len(declared.choices) > _CHOICES_SHOWN)
+        return [f"  one of {visible(', '.join(map(plain_text, declared.choices[:_CHOICES_SHOWN])))}{more}", *missing]
+    kind = {"boolean": "yes or no", "date": "a date (year-month-day)", "text": "any text"}.get(declared.kind)
+    bounds = (("from", declared.low), ("to" if declared.low is not None else "up to", declared.high))
+    limits = "".join(f" {word} {plain_text(bound)}" for word, bound in bounds if bound is not None)
+    return [f"  {kind or KIND_NAMES[declared.kind]}{limits}", *missing]

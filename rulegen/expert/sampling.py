@@ -1,0 +1,64 @@
+"""How much each open question sways a decision, estimated from random completions of the answers."""
+
+import random
+from collections.abc import Sequence
+from functools import cache
+from itertools import accumulate
+from operator import or_
+
+from rulegen.proofs.bits import runs, span
+from rulegen.proofs.formulas import Masks
+from rulegen.proofs.lanes import Lanes
+from rulegen.proofs.space import Ladder, Space
+
+_MOST_RECORDS = 2048
+_MOST_VALUES = 16_384
+
+
+class Sample:
+    """Seeded, so that the same answers always lead to the same questions."""
+
+    def __init__(self, space: Space, goal: Ladder) -> None:
+        self._space, self._goal = space, goal
+        self._size = max(16, min(_MOST_RECORDS, _MOST_VALUES // max(1, len(goal.inputs))))
+        self._random = random.Random(0)
+        self._below: dict[str, list[int]] = {}
+
+    def sway(self, names: Sequence[str], scope: Masks) -> dict[str, int]:
+        """In how many records the outcome changes when one input is drawn again.
+
+        The records are laid side by side once as drawn, and once more for each name, and decided all together.
+        """
+        size, block = self._size, span(0, self._size)
+        offsets = {name: size * place for place, name in enumerate(names, 1)}
+        everyone = span(0, size * (len(names) + 1))
+
+        def repeated(lanes: int) -> int:
+            width = size
+            while width < everyone.bit_length():
+                lanes |= lanes << width
+                width *= 2
+            return lanes & everyone
+
+        @cache
+        def inside(name: str, mask: int) -> int:
+            if name not in offsets:
+                return everyone if mask & scope.get(name, 1) else 0
+            below = self._drawn_below(name)
+            drawn = sum(below[stop] ^ below[start] for start, stop in runs(mask))
+            first, second = drawn & block, drawn >> size
+            return repeated(first) ^ ((first ^ second) << offsets[name])
+
+        changed = 0
+        for lanes in Lanes(self._space, everyone, inside, scope).outcomes(self._goal).values():
+            changed |= lanes ^ repeated(lanes & block)
+        return {name: (changed >> offset & block).bit_count() for name, offset in offsets.items()}
+
+    def _drawn_below(self, name: str) -> list[int]:
+        """For each cell, the records whose value is in a lower one: the first draws, then the second."""
+        if name not in self._below:
+            in_cell = [0] * self._space.axes[name].full.bit_length()
+            for lane, cell in enumerate(self._random.choices(range(len(in_cell)), k=2 * self._size)):
+                in_cell[cell] |= 1 << lane
+            self._below[name] = list(accumulate(in_cell, or_, initial=0))
+        return self._below[name]
