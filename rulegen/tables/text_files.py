@@ -45,7 +45,7 @@ class TextFile:
         # The detector expects prose: among figures and repeats, it takes Chinese labels for Western ones.
         words = list(dict.fromkeys(word for line in lines for word in _WORD.findall(line) if not word.isascii()))
         # Wide encodings and binary files show in their zero bytes, and cannot be cut into words.
-        self.encoding = self._codec(encoding or self._detected(start if b"\0" in start else b" ".join([*words, b""])))
+        self.encoding = self._codec(encoding or self._detected(start if b"\0" in start else b",".join([*words, b""])))
         self.byte_order_mark = start.startswith(codecs.BOM_UTF8)
         if words and not encoding and not self.encoding.startswith("utf"):
             shown = b", ".join(words[:3]).decode(self.encoding, "replace")[:40]
