@@ -17,4 +17,6 @@ def open_data(data: object, db: str | None = None, **reading: Any) -> Rows:
     for option in reading:
         if option not in DATA_OPTIONS:
             raise RulegenError(f"no option is named `{option}`; {suggestion(option, DATA_OPTIONS)}")
+    if hasattr(type(data), "tally"):
+        return data  # type: ignore[return-value]
     return open_rows(data, ReadOptions(**reading))

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+# The share of a smaller group is mostly chance.
+FEW_ROWS = 30
 _Z_95 = 1.959964
 # A report compares many rules, so a looser bar would flag some in every run.
 _Z_DRIFT = 3.0
@@ -30,7 +32,8 @@ class Share:
         half = _Z_95 * math.sqrt(self._variance(self.value) * self.total + square / 4)
         scale = self.total if self.per_exposure else self.total + square
         centre = self.hits + square / 2
-        return max(0.0, (centre - half) / scale), min(math.inf if self.per_exposure else 1.0, (centre + half) / scale)
+        whole = self.hits >= self.total and not self.per_exposure
+        return (centre - half) / scale if self.hits else 0.0, 1.0 if whole else (centre + half) / scale
 
     def differs_from(self, other: "Share") -> bool:
         """Whether the two lie more than three standard errors apart."""

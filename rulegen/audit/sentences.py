@@ -1,0 +1,63 @@
+"""Rules in plain English, for readers who do not know the rule language."""
+
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+
+from rulegen.rules.conditions import And, Between, Compare, Condition, Missing, Not, Or, Test, without_not
+from rulegen.rules.model import Input
+from rulegen.rules.spelling import plain_text, visible
+from rulegen.rules.values import KIND_NAMES, Value
+
+_FOR_NUMBERS = {"=": "is", "!=": "is not", "<": "is under", "<=": "is at most", ">": "is over", ">=": "is at least"}
+_FOR_DATES = _FOR_NUMBERS | {"<": "is before", "<=": "is on or before", ">": "is after", ">=": "is on or after"}
+
+
+def clause(condition: Condition) -> str:
+    """`age is under 21 and (area is “north” or “east”)`."""
+    if isinstance(condition, Not):
+        return clause(without_not(condition))
+    if isinstance(condition, And | Or):
+        parts = [without_not(part) for part in condition.parts]
+        texts = [f"({clause(part)})" if isinstance(part, And | Or) else clause(part) for part in parts]
+        return (" and " if isinstance(condition, And) else " or ").join(texts)
+    return f"{visible(condition.name)} {_predicate(condition)}"
+
+
+def shown(value: Value | None) -> str:
+    """A value in a sentence: text in quotes, and large numbers with separators. Years have none."""
+    if value is None:
+        return "missing"
+    if isinstance(value, str):
+        return f"“{visible(value)}”"
+    if isinstance(value, int | float) and 10_000 <= abs(value) < 1e15:
+        return f"{Decimal(plain_text(value)):,}"
+    return plain_text(value)
+
+
+def allowed(declared: Input) -> str:
+    """What an input may hold."""
+    text = "anything" if declared.untyped else "any text" if declared.kind == "text" else KIND_NAMES[declared.kind]
+    if declared.choices is not None:
+        text = listed([shown(choice) for choice in declared.choices], "or")
+    for word, bound in (("from", declared.low), ("up to", declared.high)):
+        text += "" if bound is None else f" {word} {shown(bound)}"
+    return text
+
+
+def listed(words: Sequence[str], conjunction: str = "and", most: int | None = None) -> str:
+    if most is not None and len(words) > most + 1:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return "".join(words) if len(words) < 2 else f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
+
+
+def _predicate(test: Test) -> str:
+    if isinstance(test, Compare):
+        return f"{(_FOR_DATES if isinstance(test.value, date) else _FOR_NUMBERS)[test.operator]} {shown(test.value)}"
+    if isinstance(test, Missing):
+        return "is given" if test.negated else "is missing"
+    if isinstance(test, Between):
+        return f"is {'outside' if test.negated else 'from'} {shown(test.low)} to {shown(test.high)}"
+    if len(test.values) == 1:
+        return f"{'is not' if test.negated else 'is'} {shown(test.values[0])}"
+    return f"is {'none' if test.negated else 'one'} of {', '.join(map(shown, test.values))}"

@@ -1,0 +1,40 @@
+"""`rulegen report`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from rulegen.cli.console import emit
+from rulegen.cli.options import DecisionName, OptionalData, RulesFile, Target, reads_data
+from rulegen.notices import note
+from rulegen.saving import refuse_to_replace
+
+
+@reads_data
+def run(
+    rules: RulesFile,
+    reading: dict[str, Any],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The page to write, or -.")],
+    data: OptionalData = None,
+    decision: DecisionName = None,
+    target: Target = None,
+    against: Annotated[Path | None, Option(metavar="OLD", help="Add what changed since this rule file.")] = None,
+    protected: Annotated[
+        list[str] | None, Option(metavar="COL", help="Add outcomes by the groups of this column. Repeat for more.")
+    ] = None,
+    no_rows: Annotated[bool, Option("--no-rows", help="Show no example rows from the data.")] = False,
+) -> None:
+    """Write one offline page for an auditor to read and sign.
+
+    \b
+    Example:
+      rulegen report examples/insurance.rules examples/insurance.csv -o audit.html
+    """
+    import rulegen
+
+    refuse_to_replace(output, rules, data, against)
+    options = {"decision": decision, "target": target, "against": against, "protected": protected or ()}
+    emit(rulegen.report(rules, data, no_rows=no_rows, **options, **reading), output)
+    if str(output) != "-":
+        note(f"Wrote {output}.")
