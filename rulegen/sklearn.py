@@ -86,7 +86,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         # Whole weights are copies of a row, as scikit-learn means them.
         whole = bool((weights % 1 == 0).all())
         weight = None if whole else _unused_name(f"{target} weight", frame)
-        table = open_data(frame.assign(**{target: y}, **({weight: weights} if weight else {}))).table()
+        # Empty text would be read as missing.
+        outcomes = np.where(y == "", "(empty)", y) if y.dtype.kind in "UO" else y
+        table = open_data(frame.assign(**{target: outcomes}, **({weight: weights} if weight else {}))).table()
         given = {name: value for name, value in self.get_params().items() if value is not None}
         options = LearnOptions(target, open=True, weight=weight, **given)
         columns_to_read(list(table.columns), options)

@@ -97,8 +97,12 @@ def _shown(task: Task, learned: Learned, output: Output) -> Iterator[str]:
 
 
 def _revise(revision: "Revision", output: Output) -> None:
+    from rulegen.api.diff import diff
+
     rules = revision.rules()
     output.write(rules)
+    _tell(summary.revision_lines(revision.task, revision.old, rules, revision.decision.name))
+    note(str(diff(revision.old, rules)))
 
 
 def _tell(lines: Iterable[str]) -> None:

@@ -17,7 +17,8 @@ from rulegen.learning.trees import keep_within_limits, ordered_positions
 DEFAULT_BANDS = 4
 # A group is trusted when this many events would be expected in it, and it has this share of all exposure.
 _TRUSTED_EVENTS, _TRUSTED_SHARE = 50, 0.002
-PRICE = 1.2
+# A split must gain this many times what chance would give it.
+_CAUTION = 1.2
 
 
 def learn_bands(examples: Examples, options: LearnOptions, keeps_candidates: bool = False) -> Node:
@@ -30,11 +31,11 @@ def learn_bands(examples: Examples, options: LearnOptions, keeps_candidates: boo
     root = grow(examples, Growth(splitter, options.max_depth, order=order, keeps_candidates=keeps_candidates))
 
     def as_split(node: Node) -> float:
-        # About what the best of so many tries gains by chance alone.
+        # By chance alone, the best of n tries gains about 2 ln n.
         feature = examples.features[node.position]
         values = max(feature.missing_code - 1, 1)
         choice = math.log(min(values, 20)) if feature.ordered else (values - 1) / 3
-        return PRICE * 2 * (1 + math.log(len(examples.features)) + choice) * scatter * feature.dearness
+        return _CAUTION * 2 * (1 + math.log(len(examples.features)) + choice) * scatter * feature.dearness
 
     pruning.prune(root, _deviance, as_split)
     keep_within_limits(root, examples, options, _deviance)

@@ -133,9 +133,10 @@ def _learn_large(examples: Examples, limits: _Limits) -> RuleList:
 def _could_be_chance(rules: RuleList) -> bool:
     """Whether a list tells less about the classes than it takes to write down, as one fitted to noise does."""
     examples, places = rules.grid.examples, len(rules.drafts) + 1
-    if rules.errors < 0.1 * (examples.totals.sum() - examples.totals.max()):
-        return False
     counts = sums(examples.labels * places + rules.first, examples.copies, examples.classes * places)
     tallies = counts.reshape(-1, places)
+    # A small table without noise has less to tell than its exact rules take.
+    if examples.copies[~rules.right].sum() < 0.1 * (examples.rows - tallies.sum(axis=1).max()):
+        return False
     told = float(entropy(tallies.sum(axis=1)) - entropy(tallies).sum())
     return told < rules.size * (math.log2(len(examples.features)) + NATS)

@@ -25,7 +25,9 @@ class Cut(NamedTuple):
 def cut_between(feature: Feature, lower_code: int, upper_code: int) -> Cut:
     lower, upper = float(feature.numbers[lower_code]), float(feature.numbers[upper_code])
     value = roundest(feature, lower, upper)
-    return Cut(value, value < upper)
+    # The first of a month belongs with the days after it.
+    opens_month = feature.kind == "date" and value > lower and (EPOCH + timedelta(days=value)).day == 1
+    return Cut(value, value < upper and not opens_month)
 
 
 def roundest(feature: Feature, lower: float, upper: float) -> float:

@@ -35,12 +35,22 @@ class _Bud(NamedTuple):
     node: Node
     rows: Codes
     # The place in `Growth.order` of the feature last asked.
+    stage: int = -1
+    # A bit for each feature asked on the way here.
+    asked: int = 0
+
+
+class _Sprout(NamedTuple):
+    parent: Node
+    limit: Limit
+    rows: Codes
     stage: int
+    asked: int
 
 
 def grow(examples: Examples, growth: Growth) -> Node:
     root = Node(examples.totals, examples.rows, int(examples.totals.argmax()))
-    buds, depth = [_Bud(root, np.arange(len(examples)), -1)], 0
+    buds, depth = [_Bud(root, np.arange(len(examples)))], 0
     while examples.features and depth != growth.max_depth:
         buds = [bud for bud in buds if _may_split(bud.node, examples, growth)]
         if not buds:
@@ -72,19 +82,22 @@ def _split_level(buds: list[_Bud], examples: Examples, growth: Growth) -> list[_
     def limits(index: int, position: int) -> list[Limit]:
         return scans[position // step].limits(index, position % step)
 
-    sprouts: list[tuple[Node, Limit, Codes, int]] = []
-    for index, (node, here, stage) in enumerate(buds):
+    sprouts: list[_Sprout] = []
+    for index, (node, here, stage, asked) in enumerate(buds):
         if growth.keeps_candidates:
+            ratios = gains[index] / spreads[index]
             usable = np.flatnonzero(gains[index] > -np.inf).tolist()
-            node.candidates = [
-                Candidate(each, limits(index, each)[0], gains[index, each], gains[index, each] / spreads[index, each])
-                for each in usable
-            ]
+            node.candidates = [Candidate(at, limits(index, at)[0], gains[index, at], ratios[at]) for at in usable]
         position, stage = _choose(merits[index], gains[index], stage, growth)
-        if position is not None:
-            node.position = position
-            feature, codes = examples.features[position], examples.codes[position][here]
-            sprouts += [(node, limit, here[limit.holds(feature, codes)], stage) for limit in limits(index, position)]
+        if position is None:
+            continue
+        node.position = position
+        feature, codes = examples.features[position], examples.codes[position][here]
+        for limit in limits(index, position):
+            inside = here[limit.holds(feature, codes)]
+            # Below an earlier threshold on the same feature, no record can take a branch for missing.
+            if len(inside) or not asked >> position & 1:
+                sprouts.append(_Sprout(node, limit, inside, stage, asked | 1 << position))
     return _attach(sprouts, examples) if sprouts else []
 
 
@@ -108,17 +121,15 @@ def _choose(merits: Floats, gains: Floats, stage: int, growth: Growth) -> tuple[
     return best if merits[best] > (-np.inf if growth.through_zero else 0) else None, len(growth.order)
 
 
-def _attach(sprouts: list[tuple[Node, Limit, Codes, int]], examples: Examples) -> list[_Bud]:
-    rows, cells = _joined([here for _, _, here, _ in sprouts])
+def _attach(sprouts: list[_Sprout], examples: Examples) -> list[_Bud]:
+    rows, cells = _joined([sprout.rows for sprout in sprouts])
     tallies = examples.tally(rows, cells[None], len(sprouts)).T
     counts = sums(cells, examples.copies[rows], len(sprouts)).tolist()
     buds = []
-    for (parent, limit, here, stage), tally, count, outcome in zip(
-        sprouts, tallies, counts, tallies.argmax(axis=1).tolist(), strict=True
-    ):
-        child = Node(tally, count, outcome if count else parent.outcome)
-        parent.branches.append((limit, child))
-        buds.append(_Bud(child, here, stage))
+    for sprout, tally, count, outcome in zip(sprouts, tallies, counts, tallies.argmax(axis=1).tolist(), strict=True):
+        child = Node(tally, count, outcome if count else sprout.parent.outcome)
+        sprout.parent.branches.append((sprout.limit, child))
+        buds.append(_Bud(child, sprout.rows, sprout.stage, sprout.asked))
     return buds
 
 

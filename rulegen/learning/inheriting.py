@@ -85,6 +85,10 @@ class Inheritance:
         self._parts.append(parts)
         return Draft(self._outcomes.index(rule.outcome), tuple(limits.items()), len(self._parts) - 1)
 
+    def has_tests(self, draft: Draft) -> bool:
+        parts = [] if draft.fixed is None else self._parts[draft.fixed]
+        return bool(draft.limits) or any(position is None for _, position in parts)
+
     def rule_set(self, rules: RuleList) -> RuleSet:
         old, decision = self._old, self._decision
         ids = self._new_ids()

@@ -16,6 +16,8 @@ Cost = Callable[[Node], float]
 
 # C4.5's confidence of 25%, and the normal deviate that leaves so much above it.
 _CONFIDENCE, _DEVIATE = 0.25, 0.6745
+# In standard errors of a node's errors. C4.5's estimate alone leaves trees three times as large and no better.
+_SPLIT_PRICE = 0.25
 
 
 def prune(root: Node, as_leaf: Cost, as_split: Cost = lambda node: 0) -> None:
@@ -36,12 +38,9 @@ def prune_by_error(root: Node, examples: Examples) -> None:
     unit = float(examples.masses @ examples.weights / examples.masses.sum())
 
     def as_split(node: Node) -> float:
-        return SPLIT * math.sqrt(max(node.errors, 0) * unit) * examples.features[node.position].dearness
+        return _SPLIT_PRICE * math.sqrt(max(node.errors, 0) * unit) * examples.features[node.position].dearness
 
     prune(root, lambda node: unit * _pessimistic_errors(node.errors / unit, node.tally.sum() / unit), as_split)
-
-
-SPLIT = 0.1
 
 
 def _pessimistic_errors(errors: float, rows: float) -> float:

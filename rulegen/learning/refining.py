@@ -5,6 +5,8 @@ put it wrong, and else nothing. A histogram of gains over a feature's bins gives
 so adding, moving, dropping and swapping a test are all one step.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from rulegen.learning.features import Floats, Mask
@@ -15,21 +17,30 @@ _NOTHING = 1e-7
 
 
 def refine(grid: Grid, draft: Draft, at_stake: Mask, price: float) -> tuple[Draft, float]:
-    """The best rule that single steps lead to, and its gain less its price. Only rows `at_stake` have a gain."""
+    """The best rule that single steps lead to, and its worth."""
+    *_, best = steps(grid, draft, at_stake, price)
+    return best
+
+
+def steps(grid: Grid, draft: Draft, at_stake: Mask, price: float) -> Iterator[tuple[Draft, float]]:
+    """The rule and then ever better ones, each with its gain less its price. Only rows `at_stake` have a gain."""
     if draft.fixed is not None:
         at_stake = at_stake & grid.fixed[draft.fixed]
-    while True:
-        better, worth = step(grid, draft, at_stake, price)
-        if better is None:
-            return draft, worth
-        draft = better
+    trial: Draft | None = draft
+    reached = -np.inf
+    while trial is not None:
+        better, worth = _step(grid, trial, at_stake, price)
+        if worth <= reached > -np.inf:
+            return
+        yield trial, worth
+        trial, reached = better, worth
 
 
-def step(grid: Grid, draft: Draft, at_stake: Mask, price: float) -> tuple[Draft | None, float]:
+def _step(grid: Grid, draft: Draft, at_stake: Mask, price: float) -> tuple[Draft | None, float]:
     """The best rule one step away, if it is better; and the worth of the rule as it stands."""
     limits, count = draft.limits, len(draft.limits)
     # Only rows that fail at most one limit can come in. Group 0 fails none, and group i fails limit i - 1.
-    passes = np.array([grid.passes(limit) for limit in limits]).reshape(count, len(at_stake)).view(np.uint8)
+    passes = np.array([grid.passes(limit) for limit in limits], bool).reshape(count, len(at_stake)).view(np.uint8)
     rows = (at_stake & (passes.sum(axis=0, dtype=np.uint8) >= count - 1)).nonzero()[0]
     groups = (np.arange(1.0, count + 1) @ (1 - passes.take(rows, axis=1))).astype(np.intp)
     masses = grid.masses[rows]
@@ -37,12 +48,12 @@ def step(grid: Grid, draft: Draft, at_stake: Mask, price: float) -> tuple[Draft 
     totals = np.bincount(groups, gains, count + 1)
     measures = np.array([(0, 0), *map(grid.measure, limits)])
     tests, size = measures.sum(axis=0)
-    worth = float(totals[0] - price * (RULE_SIZE + size))
+    worth = float(totals[0] - price * (RULE_SIZE + size)) if tests <= grid.most_tests else -np.inf
     # From here on, entry i is about the rule without limit i - 1.
     saved, room = price * measures[:, 1], grid.most_tests - tests + measures[:, 0]
     dropping = totals[1:] + saved[1:]
     if tests > grid.most_tests and count == 1:
-        return None, -np.inf
+        return None, worth
     if (count > 1 or (count and draft.fixed is not None)) and (dropping.max() > _NOTHING or tests > grid.most_tests):
         return draft._replace(limits=_without(limits, int(dropping.argmax()))), worth
     histograms = grid.histograms(rows, groups, gains, count + 1)

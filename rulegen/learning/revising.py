@@ -16,7 +16,7 @@ from rulegen.learning.examples import sums
 from rulegen.learning.grid import Draft, Grid
 from rulegen.learning.inheriting import Inheritance, cuts_in
 from rulegen.learning.lists import RuleList, placed
-from rulegen.learning.refining import refine, step
+from rulegen.learning.refining import refine, steps
 from rulegen.learning.searching import ABOVE, BELOW
 from rulegen.learning.seeds import Seeds, plant
 from rulegen.notices import counted, note, progress
@@ -108,10 +108,13 @@ class _Revision:
                 yield _Change(draft, None)
                 commonest = int(sums(grid.labels[own], grid.masses[own], len(grid.of_class)).argmax())
                 yield _Change(draft, draft._replace(outcome=commonest))
-            at_stake = rules.without(place).at_stake(draft.outcome, place) & grid.covers(draft._replace(limits=()))
-            better: Draft | None = draft
-            while better and (better := step(grid, better, at_stake, price)[0]):
-                yield _Change(draft, better)
+            at_stake = rules.without(place).at_stake(draft.outcome, place)
+            # A rule keeps at least one test: with none it would be an `otherwise` in the middle of the list.
+            yield from (
+                _Change(draft, better)
+                for better, _ in steps(grid, draft, at_stake, price)
+                if self.inheritance.has_tests(better)
+            )
         after_pinned = self._after_pinned(rules)
         for seed in islice(self.seeds.promising(rules.first, rules.right, len(rules.drafts) + 1, price), _SEEDS_TRIED):
             yield _Change(None, placed(rules, seed, price)[1])
@@ -150,12 +153,12 @@ class _Revision:
         """The list after a change, unless the old file's declarations or requirements forbid it."""
         changed = self._applied(rules, change)
         revised = self.inheritance.rule_set(changed)
-        if revised.requirements or revised.outputs or len(revised.decisions) > 1:
+        if revised.requirements or revised.outputs or len(revised.decisions) > 1 or not changed.drafts:
             reread = read_rules(str(replace(revised, inferred=False)), "")[0]
             if reread is None or errors(reread, DEFAULT_TIMEOUT):
                 self.refused.add(change)
                 return rules
-        return changed if changed.drafts or revised.decisions[-1].otherwise else rules
+        return changed
 
     def _without_superseded(self, rules: RuleList) -> RuleList:
         """Without the rules whose whole work other rules have taken over."""

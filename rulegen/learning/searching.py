@@ -148,4 +148,4 @@ def _rule_set(
         raise RulegenError(f"the column `{twin}` has the name of the decision; rename it or leave it out with --ignore")
     inputs = tuple(each.declaration(task.options.open) for each in task.examples.features if each.name in tested)
     outputs = (Output(decision.name, outcomes if rate.per else (BELOW, ABOVE)),) if rate else ()
-    return RuleSet(inputs, (decision,), outputs, inferred=not inputs)
+    return RuleSet(inputs, (decision,), outputs)

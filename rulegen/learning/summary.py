@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from rulegen.learning.assessing import Assessment
 from rulegen.learning.bands import DEFAULT_BANDS
 from rulegen.learning.choosing import Task
@@ -11,6 +13,7 @@ from rulegen.notices import counted
 from rulegen.rules.model import Count, Decision, RuleSet
 from rulegen.rules.spelling import name_text, value_text
 from rulegen.rules.values import Value
+from rulegen.tables.deciding import decide
 
 _NAMES_SHOWN = 10
 
@@ -75,6 +78,34 @@ def tradeoff_rows(points: Iterable[tuple[int | None, Learned, Assessment]]) -> I
             yield ["--max-rules", "rules", "tests", f"held-out {measure}"]
         counts = len(learned.rules.decisions[0].rules), learned.rules.test_count
         yield [str(budget or "none"), *map(str, counts), f"{found.figure:,.0f}" if rates else f"{found.figure:.1%}"]
+
+
+def revision_lines(task: Task, old: RuleSet, new: RuleSet, name: str) -> Iterator[str]:
+    before, after = old.decision_named[name], new.decision_named[name]
+    was, now = ({(rule.condition, rule.outcome) for rule in each.all_rules} for each in (before, after))
+    gone = [before.label(at) for at, rule in enumerate(before.all_rules) if (rule.condition, rule.outcome) not in now]
+    come = [after.label(at) for at, rule in enumerate(after.all_rules) if (rule.condition, rule.outcome) not in was]
+    if not gone and not come:
+        yield "Kept every rule: the new rows clearly pay for no change."
+        return
+    # A rule without an id is known by its place, which says nothing of what it was.
+    changed = [label for label in come if label in gone and not label.startswith("rule ")]
+    dropped, added = ([label for label in labels if label not in changed] for labels in (gone, come))
+    edits = (
+        f"; {verb} {', '.join(labels)}"
+        for verb, labels in (("changed", changed), ("dropped", dropped), ("added", added))
+        if labels
+    )
+    yield f"Kept {len(before.all_rules) - len(gone):,} of {counted(len(before.all_rules), 'rule')}{''.join(edits)}."
+    origins, numbers = task.examples.origins, dict[Value, int]()
+    outcomes = [
+        np.array([*(numbers.setdefault(rule.outcome, len(numbers)) for rule in decision.all_rules), -1])[
+            decide(rules, task.table).fired[name][origins]
+        ]
+        for rules, decision in ((old, before), (new, after))
+    ]
+    flipped = task.examples.copies[outcomes[0] != outcomes[1]].sum()
+    yield f"The decision changes for {flipped:,.0f} of {counted(task.examples.rows, 'row')}."
 
 
 def size_text(rules: RuleSet) -> str:
