@@ -1,8 +1,10 @@
 """Rules learned from each public table, run on its rows by every engine and held against the evaluator.
 
-python -m benchmarks.exports_agreement ../shared [TABLE...]
+python -m benchmarks.exports_agreement ../shared          # up to 1,000 rows of each table
+python -m benchmarks.exports_agreement ../shared --all    # every row
 """
 
+import math
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -13,7 +15,7 @@ from typing import Any
 import pyarrow.parquet as pq
 
 import rulegen
-from benchmarks.exports_engines import running
+from benchmarks.exports_engines import LOCAL, running
 from benchmarks.timing import print_table
 from rulegen.api.verify import records_in
 from rulegen.engines.answers import EngineResult, Judge
@@ -24,7 +26,8 @@ from rulegen.engines.verifying import Trial
 from rulegen.notices import LOGGER
 from rulegen.rules.model import RuleSet
 
-LOCAL = ("python", "sqlite", "duckdb", "swipl", "gprolog")
+ROWS_SAMPLED = 1000
+SPARK_RULES = 1000
 SERVERS = ("postgres", "mariadb", "spark")
 TYPES = {
     "text": "text",
@@ -52,20 +55,25 @@ def loaded(database: Database, rules: RuleSet, records: Sequence[Record]) -> Ite
     yield "book"
 
 
-def results(rules: RuleSet, path: Path, servers: Sequence[Database]) -> list[EngineResult]:
+def results(rules: RuleSet, path: Path, servers: Sequence[Database], every_row: bool) -> list[EngineResult]:
     records, judge = records_in(path, rules), Judge(rules, rules.goal())
     applied = rulegen.apply(rules, path)[f"{rules.goal().name}_decided"]
     outcomes = applied.astype(object).where(applied.notna(), None)
+    step = 1 if every_row else math.ceil(len(records) / ROWS_SAMPLED)
+    records, outcomes = records[::step], outcomes[::step]
     wrong = sum(judge.answer(record).outcome != outcome for record, outcome in zip(records, outcomes, strict=True))
     trial = Trial([(judge, records)])
     found = [EngineResult("`apply`", len(records), wrong), *(trial.on_engine(name, asked_for=True) for name in LOCAL)]
     for database in servers:
+        if database.engine == "Spark" and rules.rule_count > SPARK_RULES:
+            found.append(EngineResult("Spark", skipped="past its limit, as `export` warns"))
+            continue
         with loaded(database, rules, records) as table:
             found.append(trial.on_database(database, table))
     return found
 
 
-def main(shared: Path, names: Sequence[str]) -> None:
+def main(shared: Path, every_row: bool) -> None:
     LOGGER.disabled = True
     totals: dict[str, list[EngineResult]] = {}
 
@@ -73,9 +81,9 @@ def main(shared: Path, names: Sequence[str]) -> None:
         for path in sorted((shared / "tables" / "clean").glob("*.csv")):
             target = path.read_text(encoding="utf-8").partition("\n")[0].rpartition(",")[2]
             methods: dict[str, dict[str, Any]] = {"id3": {"method": "id3"}, "default": {}}
-            for method, options in methods.items() if not names or path.stem in names else ():
+            for method, options in methods.items():
                 rules = rulegen.learn(path, target=target, **options)
-                found = results(rules, path, servers if rules.inputs else ())
+                found = results(rules, path, servers if rules.inputs else (), every_row)
                 for result in found:
                     totals.setdefault(result.engine, []).append(result)
                 troubles = "; ".join(f"{r.engine}: {why}" for r in found if (why := r.failed or r.skipped))
@@ -100,4 +108,4 @@ def main(shared: Path, names: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:])
+    main(Path(sys.argv[1]), "--all" in sys.argv)

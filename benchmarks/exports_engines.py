@@ -6,6 +6,8 @@ from importlib import import_module
 from inspect import unwrap
 from typing import Any
 
+LOCAL = ("python", "sqlite", "duckdb", "swipl", "gprolog")
+
 
 @contextmanager
 def running(name: str) -> Iterator[Any]:

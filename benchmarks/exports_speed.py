@@ -6,10 +6,13 @@ from functools import partial
 from typing import Any
 
 import rulegen
-from benchmarks.exports_engines import running
+from benchmarks.exports_engines import LOCAL, running
 from benchmarks.timing import print_table, seconds, side_by_side
 from rulegen.api.check import usable
+from rulegen.engines.answers import Judge
 from rulegen.engines.database import Database, connect
+from rulegen.engines.verifying import Trial
+from rulegen.notices import LOGGER
 from rulegen.rules.model import RuleSet
 from rulegen.rules.printing import condition_text
 
@@ -79,13 +82,17 @@ def bare_case(rules: RuleSet) -> str:
     return f"CASE {whens} {default} END".replace('"', "'")
 
 
-def deciding_rows() -> Iterator[tuple[str, ...]]:
+def invented_records(count: int) -> list[dict[str, object]]:
     rng = random.Random(0)
-    records = [
+    return [
         {name: rng.choice(texts) for name, texts in TEXTS.items()}
         | {name: (rng.uniform if high > 1000 else rng.randint)(low, high) for name, (low, high) in RANGES.items()}
-        for _ in range(100_000)
+        for _ in range(count)
     ]
+
+
+def deciding_rows() -> Iterator[tuple[str, ...]]:
+    records = invented_records(100_000)
 
     def each_record(decide: Callable[[Any], object]) -> None:
         for record in records:
@@ -113,19 +120,32 @@ def query_rows(database: Database) -> Iterator[tuple[str, ...]]:
         yield database.engine, name, f"{bare:.3f}", f"{exported:.3f}", f"{exported / bare:.2f}"
 
 
-def writing_rows() -> Iterator[tuple[str, ...]]:
-    for name, rules in (("10,000 paths", tree(10_000)), ("list of 10,000", rule_list(10_000))):
+def running_rows(large: dict[str, RuleSet], servers: list[Database]) -> Iterator[tuple[str, ...]]:
+    for name, rules in large.items():
+        trial = Trial([(Judge(rules, rules.goal()), invented_records(200))])
+        runs = [partial(trial.on_engine, engine, True) for engine in LOCAL]
+        for run in [*runs, *(partial(trial.on_database, server) for server in servers)]:
+            result = run()
+            yield name, result.engine, str(result.records), result.failed or result.skipped or str(result.mismatches)
+
+
+def writing_rows(large: dict[str, RuleSet]) -> Iterator[tuple[str, ...]]:
+    for name, rules in large.items():
         usable(rules)
         options: list[dict[str, Any]] = [{"to": to} for to in ("python", "prolog", "html", "sql")] + [{"table": "t"}]
         yield name, *(f"{seconds(partial(rulegen.export, rules, **each), runs=1):.2f}" for each in options)
 
 
 def main() -> None:
+    LOGGER.disabled = True
     print_table(("Rules", "Exported Python, µs a record", "`rulegen.decide`, µs"), deciding_rows())
     with running("postgres") as postgres, connect(postgres, writing=True) as server, connect("duckdb://") as duckdb:
         heading = ("Engine", "Rules", f"Bare CASE, s for {ROWS:,} rows", "Exported, s", "Ratio")
         print_table(heading, (row for database in (duckdb, server) for row in query_rows(database)))
-    print_table(("Seconds to export", "Python", "Prolog", "HTML", "SQL", "SQL `--table`"), writing_rows())
+        large = {"10,000 paths": tree(10_000), "list of 10,000": rule_list(10_000)}
+        print_table(("Seconds to export", "Python", "Prolog", "HTML", "SQL", "SQL `--table`"), writing_rows(large))
+        with running("mariadb") as url, connect(url) as mariadb:
+            print_table(("Rules", "Engine", "Records", "Mismatches"), running_rows(large, [server, mariadb]))
 
 
 if __name__ == "__main__":

@@ -62,7 +62,7 @@ def prolog_answers(prolog: Prolog, source: str, records: Sequence[Record], judge
         Path(folder, "export.pl").write_bytes(source.encode())
         Path(folder, "driver.pl").write_bytes((files("rulegen.templates") / "verify.pl.j2").read_bytes())
         with Path(folder, "records").open("w", encoding="ascii") as file:
-            file.writelines(_record_term(record, encoding) for record in records)
+            file.writelines(_record_term(number, record, encoding) for number, record in enumerate(records))
         done = subprocess.run(
             [prolog, *_PROLOG_COMMANDS[prolog]],
             stdin=subprocess.DEVNULL,
@@ -87,11 +87,11 @@ def _sayable(kind: str, value: object) -> bool:
     return not (kind == "text" and isinstance(value, bool))
 
 
-def _record_term(record: Mapping[str, object], encoding: str | None) -> str:
+def _record_term(number: int, record: Mapping[str, object], encoding: str | None) -> str:
     pairs = (
         f"p({_term(name, encoding)},{_term(value, encoding)})" for name, value in record.items() if value is not None
     )
-    return f"[{','.join(pairs)}].\n"
+    return f"record({number},[{','.join(pairs)}]).\n"
 
 
 def _term(value: object, encoding: str | None) -> str:

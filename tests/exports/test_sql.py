@@ -52,6 +52,26 @@ def test_nested_paths_decide_as_flat_ones(on, engine, otherwise):
     assert_agrees(rulegen.verify(rules, **on(engine)))
 
 
+def test_nesting_keeps_the_meaning_of_overlapping_rules(monkeypatch):
+    for name, value in {"_FEWEST_TO_NEST": 2, "_FEWEST_TO_CUT": 2, "_FEWEST_IN_BRANCH": 1}.items():
+        monkeypatch.setattr(f"rulegen.exports.sql.nesting.{name}", value)
+    forms = {
+        "n": ["< 1", "<= 1", "= 2", "!= 2", "> 3", ">= 3", "between 1 and 2", "in (0, 3)", "= 5", "is missing"],
+        "t": ["= p", "= q", "in (q, r)", "= s", "not in (p, q, r)", "is missing"],
+        "b": ["= true", "= false", "!= true"],
+    }
+    nested = 0
+    for seed in range(80):
+        rng = random.Random(seed)
+        tests = [[f"{name} {rng.choice(forms[name])}" for name in [*forms, *"n" * (n == 0)]] for n in range(7)]
+        rules = rulegen.parse(
+            "decide d by first match " + " ".join(f"if {' and '.join(t)} then {n}" for n, t in enumerate(tests))
+        )
+        nested += "THEN CASE" in rulegen.export(rules, "sql")
+        assert_agrees(rulegen.verify(rules, engine="sqlite"), rules)
+    assert nested > 60
+
+
 @pytest.mark.parametrize("engine", DATABASES)
 def test_a_long_chain_is_refused_as_an_expression_and_runs_as_a_select(on, engine):
     with pytest.raises(RulegenError, match="--table writes each decision once"):
@@ -63,7 +83,7 @@ def test_a_long_chain_is_refused_as_an_expression_and_runs_as_a_select(on, engin
     ("rules", "dialect", "warning"),
     [
         (chained(9), "postgres", "repeats its chained decisions"),
-        (tree_rules(1024), "spark", "Spark may not run"),
+        (tree_rules(1024), "spark", "Spark is slow or fails"),
         (
             rulegen.parse("decide d if " + "a > 1 and (b > 1 or (" * 16 + "c > 1" + "))" * 16 + " then 1"),
             "sqlite",

@@ -84,7 +84,7 @@ class Cases:
                 yield from self._when(arm.parts, spelled[arm.position], indent)
 
         if decision.name not in self._arms:
-            self._arms[decision.name] = arms_of(decision, self._levels)
+            self._arms[decision.name] = arms_of(self._rules, decision, self._levels)
         body = [*guards, *whens(self._arms[decision.name], "  ")]
         if not body:
             return [spelled[-1]]

@@ -60,7 +60,7 @@ class Dialect:
     deepest: ClassVar[int] = 200
     nesting: ClassVar[int] = 24
     longest_list: ClassVar[int | None] = None
-    most_rules: ClassVar[int | None] = None
+    most_tests: ClassVar[int | None] = None
     most_characters: ClassVar[int | None] = None
 
     def identifier(self, name: str) -> str:

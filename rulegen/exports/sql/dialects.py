@@ -152,7 +152,8 @@ class Spark(Dialect):
     }
     has_fraction = not_whole = "mod({0}, 1) <> 0"
     holds_nan = "typeof({0}) IN ('double', 'float') AND string({0}) = 'NaN'"
-    most_rules = 1000
+    # With its default heap, Spark ran out of memory compiling 5,000 tests.
+    most_tests = 3000
 
     def identifier(self, name: str) -> str:
         if "${" in name:

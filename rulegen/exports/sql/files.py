@@ -18,7 +18,7 @@ from rulegen.rules.spelling import name_text
 
 _ENVIRONMENT = environment({"comment": comment})
 # Comments, text and quoted names are matched only to be passed over.
-_NESTING = re.compile(r"""--.*|'(?:[^'\\]|\\.)*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|(\(|\bCASE\b)|(\)|\bEND\b)""")
+_TOKENS = re.compile(r"""--.*|'(?:[^'\\]|\\.)*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|[()]|\b(?:CASE|END|WHEN|AND|OR)\b""")
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def to_sql(
     else:
         body = deciding_expression(rules, dialect, goal, naming.columns(rules, dialect), flat)
     _refuse_long_names(dialect, names)
-    _warn_of_limits(dialect, rules.chain(goal), body)
+    _warn_of_limits(dialect, body)
     return _ENVIRONMENT.get_template("sql.sql.j2").render(
         rules=rules,
         dialect=dialect,
@@ -118,13 +118,14 @@ def _refuse_long_names(dialect: Dialect, names: list[str]) -> None:
             )
 
 
-def _warn_of_limits(dialect: Dialect, decisions: tuple[Decision, ...], sql: str) -> None:
-    count = sum(len(decision.rules) for decision in decisions)
-    if dialect.most_rules and count > dialect.most_rules:
-        warn(f"{dialect.title} may not run {count:,} rules: past about {dialect.most_rules:,} it is slow or fails")
+def _warn_of_limits(dialect: Dialect, sql: str) -> None:
+    tokens = _TOKENS.findall(sql)
+    tests = sum(token in ("WHEN", "AND", "OR") for token in tokens)
+    if dialect.most_tests and tests > dialect.most_tests:
+        warn(f"the SQL has {tests:,} tests, and past about {dialect.most_tests:,} {dialect.title} is slow or fails")
     if dialect.most_characters and len(sql) > dialect.most_characters:
         warn(f"the query has {len(sql):,} characters, and {dialect.title} takes about {dialect.most_characters:,}")
-    steps = (1 if opening else -1 if closing else 0 for opening, closing in _NESTING.findall(sql))
+    steps = ({"(": 1, "CASE": 1, ")": -1, "END": -1}.get(token, 0) for token in tokens)
     depth = max(accumulate(steps), default=0)
     if depth > dialect.deepest:
         warn(

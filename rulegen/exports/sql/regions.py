@@ -24,10 +24,23 @@ class Regions:
     def bit(self, name: str, literal: object) -> int:
         return 1 << self._bits[name][literal]
 
+    def present(self, name: str) -> int:
+        return (1 << (2 * len(self.literals[name]) + 2)) - 2
+
+    def up_to(self, name: str, regions: int) -> Compare:
+        """The test for the highest of these regions and all below it."""
+        bit = regions.bit_length() - 1
+        return Compare(name, "<" if bit % 2 else "<=", self.literals[name][(bit - 1) // 2])
+
+    def down_to(self, name: str, regions: int) -> Compare:
+        """The test for the lowest of these regions and all above it."""
+        bit = (regions & -regions).bit_length() - 1
+        return Compare(name, ">" if bit % 2 else ">=", self.literals[name][bit // 2 - 1])
+
     def passing(self, test: Test) -> int:
         """The regions where the test holds."""
         name = test.name
-        present = (1 << (2 * len(self.literals[name]) + 2)) - 2
+        present = self.present(name)
         if isinstance(test, Missing):
             return present if test.negated else MISSING
         if isinstance(test, Compare):
