@@ -66,7 +66,10 @@ def decide(rules: RuleSet, table: Table) -> Decided:
 
 def first_match(decision: Decision, table: Table) -> NDArray[np.int32]:
     """The position of the rule that fires on each row, or -1, with no regard to validity."""
-    return matcher(decision).positions({name: table.columns[name] for name in decision.tested}, table.length)
+    fired = matcher(decision).positions(table.columns, range(table.length))
+    if decision.otherwise is None:
+        fired[fired == len(decision.rules)] = -1
+    return fired
 
 
 def inputs_to_read(rules: RuleSet) -> Sequence[Input]:
@@ -75,7 +78,7 @@ def inputs_to_read(rules: RuleSet) -> Sequence[Input]:
         declared.name: {} for declared in rules.inputs if declared.kind == "text" and declared.choices is None
     }
     for decision in rules.decisions if named else ():
-        for test in matcher(decision).tests.values():
+        for test in matcher(decision).tests:
             if test.name in named:
                 named[test.name].update(dict.fromkeys(values_in(test)))
     return [replace(each, choices=tuple(named[each.name])) if each.name in named else each for each in rules.inputs]

@@ -5,8 +5,9 @@ shares with the rule above, so a path of a tree costs a few passes over the bits
 """
 
 import weakref
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +19,16 @@ from rulegen.tables.masks import passes
 from rulegen.tables.table import Column, TextColumn
 
 Bits = NDArray[np.uint8]
+# All of a table's rows, or some of them by number.
+RowNumbers = range | NDArray[np.intp]
 
 _ROWS_AT_ONCE = 1 << 18
 _BYTES_OF_BITS = 1 << 27
 # Up to this length, joining the bits of a list's values beats looking each row up in the list.
 _SHORT_LIST = 40
+# Past this many rules, it pays to pick out the rows of each branch.
+_LONG_LIST = 800
+_MOST_BRANCHES, _DEEPEST = 30, 12
 
 
 class _Joined(NamedTuple):
@@ -36,17 +42,45 @@ class _Without(NamedTuple):
 
 
 class Matcher:
-    """A decision's rules as numbered steps, each of which yields a set of rows from earlier steps."""
+    """Rules, each given as the conditions that must all hold. A long list that branches like a tree is split up."""
 
-    def __init__(self, decision: Decision) -> None:
+    def __init__(self, rules: Sequence[Sequence[Condition]], depth: int = 0) -> None:
+        self._length = len(rules)
+        self._branches: list[tuple[_Steps, int, Matcher]] = []
+        runs = [list(run) for _, run in groupby(rules, lambda parts: parts[:1])] if len(rules) > _LONG_LIST else []
+        if not 0 < len(runs) <= _MOST_BRANCHES or depth == _DEEPEST or not all(rules):
+            self._steps = _Steps(rules)
+            self.tests = list(self._steps.tests.values())
+            return
+        self.tests, start = [], 0
+        for run in runs:
+            opening, rest = _Steps([run[0][:1]]), Matcher([parts[1:] for parts in run], depth + 1)
+            self._branches.append((opening, start, rest))
+            self.tests += [*opening.tests.values(), *rest.tests]
+            start += len(run)
+
+    def positions(self, columns: Mapping[str, Column], rows: RowNumbers) -> NDArray[np.int32]:
+        """The position of the first rule that matches each of these rows, or the number of rules if none does."""
+        if not self._branches:
+            return self._steps.positions(columns, rows)
+        fired = np.full(len(rows), self._length, np.int32)
+        for opening, start, rest in self._branches:
+            places = np.flatnonzero((opening.positions(columns, rows) == 0) & (fired == self._length))
+            found = rest.positions(columns, places if isinstance(rows, range) else rows[places])
+            fired[places] = np.where(found < rest._length, start + found, self._length)
+        return fired
+
+
+class _Steps:
+    """Rules as numbered steps, each of which yields a set of rows from earlier steps."""
+
+    def __init__(self, rules: Sequence[Sequence[Condition]]) -> None:
         self._steps: list[Test | _Joined | _Without] = []
         self._numbers: dict[object, int] = {}
         # For each rule: how many opening steps it shares with the rule above, and its other steps.
         self._rules: list[tuple[int, list[int]]] = []
-        self._otherwise = decision.otherwise is not None
         above: list[int] = []
-        for rule in decision.rules:
-            parts = rule.condition.parts if isinstance(rule.condition, And) else (rule.condition,)
+        for parts in rules:
             steps = [self._number(part) for part in parts]
             shared = 0
             while shared < min(len(steps), len(above)) and steps[shared] == above[shared]:
@@ -56,17 +90,15 @@ class Matcher:
         tests = [(number, step) for number, step in enumerate(self._steps) if isinstance(step, Test)]
         # A column at a time, while it is in the processor's cache.
         self.tests = dict(sorted(tests, key=lambda each: each[1].name))
+        self._names = {test.name for test in self.tests.values()}
 
-    def positions(self, columns: Mapping[str, Column], length: int) -> NDArray[np.int32]:
-        """The position of the rule that fires on each row, or -1."""
-        fired = np.empty(length, np.int32)
+    def positions(self, columns: Mapping[str, Column], rows: RowNumbers) -> NDArray[np.int32]:
+        fired = np.empty(len(rows), np.int32)
         at_once = max(1024, min(_ROWS_AT_ONCE, 8 * _BYTES_OF_BITS // max(1, len(self._steps))))
-        for start in range(0, length, at_once):
-            rows = slice(start, min(length, start + at_once))
-            sliced = {name: _sliced(column, rows) for name, column in columns.items()}
-            fired[rows] = self._rules_passed(self._sets(sliced, rows.stop - start), rows.stop - start)
-        if not self._otherwise:
-            fired[fired == len(self._rules)] = -1
+        for start in range(0, len(rows), at_once):
+            some = rows[start : start + at_once]
+            chosen = {name: _chosen(columns[name], some) for name in self._names}
+            fired[start : start + at_once] = self._rules_passed(self._sets(chosen, len(some)), len(some))
         return fired
 
     def _number(self, condition: Condition) -> int:
@@ -129,12 +161,14 @@ _MATCHERS: dict[int, Matcher] = {}
 def matcher(decision: Decision) -> Matcher:
     """The decision's matcher, which is kept for as long as the decision is."""
     if (key := id(decision)) not in _MATCHERS:
-        _MATCHERS[key] = Matcher(decision)
+        conditions = [rule.condition for rule in decision.rules]
+        _MATCHERS[key] = Matcher([each.parts if isinstance(each, And) else (each,) for each in conditions])
         weakref.finalize(decision, _MATCHERS.pop, key, None)
     return _MATCHERS[key]
 
 
-def _sliced(column: Column, rows: slice) -> Column:
+def _chosen(column: Column, rows: RowNumbers) -> Column:
+    index = slice(rows.start, rows.stop) if isinstance(rows, range) else rows
     if isinstance(column, TextColumn):
-        return replace(column, codes=column.codes[rows])
-    return replace(column, values=column.values[rows])
+        return replace(column, codes=column.codes[index])
+    return replace(column, values=column.values[index])

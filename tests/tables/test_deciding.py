@@ -76,6 +76,7 @@ def test_masks_agree_with_the_evaluator(seed):
 @pytest.mark.parametrize("shuffled", [False, True])
 def test_many_paths_on_many_rows(shuffled, monkeypatch):
     monkeypatch.setattr("rulegen.tables.matching._ROWS_AT_ONCE", 1024)
+    monkeypatch.setattr("rulegen.tables.matching._LONG_LIST", 100)
     rng = random.Random(1)
     labels = [f"v{each}" for each in range(100)]
 
