@@ -36,7 +36,7 @@ class Alchemy(Database):
         if url is None or "@" in f"{url.host}{url.database}" or (url.password and "@" in address.partition("@")[2]):
             raise DatabaseError(
                 "cannot read the --db URL; write it as postgresql://user:password@host:port/name, "
-                "with any @ in the password as %40"
+                "with any @ in the user or password as %40"
             )
         options = [text for key, texts in url.normalized_query.items() if _SECRET_OPTION.search(key) for text in texts]
         self._secrets = [secret for secret in (url.password, *options) if secret]

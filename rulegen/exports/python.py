@@ -74,6 +74,9 @@ class _Writer:
             each.name for each in rules.decisions if each.otherwise is None
         }
 
+    def function(self, name: str) -> str:
+        return f"decide_{self.names[name].rstrip('_')}"
+
     def type(self, name: str) -> str:
         return _TYPES[self._kinds[name]] + (" | None" if name in self._optional else "")
 
@@ -140,7 +143,7 @@ def _identifiers(names: Iterable[str]) -> dict[str, str]:
     used = set()
     for name in names:
         letters = (char if f"a{char}".isidentifier() else "_" for char in unicodedata.normalize("NFKC", name))
-        stem = re.sub("_+", "_", "".join(letters)).strip("_")
+        stem = re.sub("_+", "_", "".join(letters)).strip("_") or "value"
         stem = stem if stem.isidentifier() else f"x_{stem}"
         word = stem = stem + "_" if keyword.iskeyword(stem) or stem in _TAKEN else stem
         number = 1

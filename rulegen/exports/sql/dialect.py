@@ -27,6 +27,8 @@ class Reading:
     guarded: str | None = None
     # True where the column holds something that is neither missing nor of this type.
     malformed: str | None = None
+    # A quicker or plainer test than `value IS NULL` for what is missing and yet not NULL.
+    blank: str | None = None
     # NaN or empty text, left in `present`, equals no literal and is below none.
     blanks_sort_last: bool = False
 
@@ -60,6 +62,7 @@ class Dialect:
     deepest: ClassVar[int] = 200
     nesting: ClassVar[int] = 24
     longest_list: ClassVar[int | None] = None
+    most_rules: ClassVar[int | None] = None
     most_tests: ClassVar[int | None] = None
     most_characters: ClassVar[int | None] = None
 
@@ -118,7 +121,7 @@ def backslashed(text: str, mark: str = "'", also: str = "") -> str:
 
 
 def text_reading(exact: str, guarded: str = "{0}") -> Reading:
-    return Reading(f"NULLIF({exact}, '')", exact, guarded, blanks_sort_last=True)
+    return Reading(f"NULLIF({exact}, '')", exact, guarded, blank=f"{exact} = ''", blanks_sort_last=True)
 
 
 def flag_reading(whole: str) -> Reading:

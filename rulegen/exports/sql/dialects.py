@@ -21,7 +21,9 @@ class Postgres(Dialect):
     readings: ClassVar[dict[Kind, Reading]] = {
         # The cast undoes citext and enums; the collation undoes a case-blind one.
         "text": text_reading('{0}::text COLLATE "C"', "{0}::text"),
-        "number": Reading("NULLIF({0}::float8, 'NaN')", "{0}::float8", "{0}", blanks_sort_last=True),
+        "number": Reading(
+            "NULLIF({0}::float8, 'NaN')", "{0}::float8", "{0}", blank="{0}::float8 = 'NaN'", blanks_sort_last=True
+        ),
         "boolean": flag_reading("{0}::int4"),
         # isfinite also refuses a text column, whose dates would be read in the session's day order.
         "date": Reading("{0}::date", "{0}::date", malformed="NOT isfinite({0})"),
@@ -40,7 +42,9 @@ class DuckDB(Dialect):
     title = "DuckDB"
     readings: ClassVar[dict[Kind, Reading]] = {
         "text": text_reading('{0}::VARCHAR COLLATE "C"'),
-        "number": Reading("NULLIF({0}::DOUBLE, 'NaN')", "{0}::DOUBLE", blanks_sort_last=True),
+        "number": Reading(
+            "NULLIF({0}::DOUBLE, 'NaN')", "{0}::DOUBLE", blank="isnan({0}::DOUBLE)", blanks_sort_last=True
+        ),
         "boolean": flag_reading("{0}::INTEGER"),
         "date": Reading("{0}::DATE", "{0}::DATE", malformed="NOT isfinite({0}::DATE)"),
     }
@@ -152,6 +156,7 @@ class Spark(Dialect):
     }
     has_fraction = not_whole = "mod({0}, 1) <> 0"
     holds_nan = "typeof({0}) IN ('double', 'float') AND string({0}) = 'NaN'"
+    most_rules = 1000
     # With its default heap, Spark ran out of memory compiling 5,000 tests.
     most_tests = 3000
 

@@ -62,7 +62,7 @@ class Oracle(Dialect):
         "date": Reading("TRUNC(CAST({0} AS DATE))", "TRUNC(CAST({0} AS DATE))"),
     }
     longest_list = 1000
-    most_tests = 32_000
+    most_rules = 32_000
 
     def identifier(self, name: str) -> str:
         if '"' in name:

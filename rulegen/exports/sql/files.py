@@ -70,7 +70,7 @@ def to_sql(
     else:
         body = deciding_expression(rules, dialect, goal, naming.columns(rules, dialect), flat)
     _refuse_long_names(dialect, names)
-    _warn_of_limits(dialect, body)
+    _warn_of_limits(dialect, rules.chain(goal), body)
     return _ENVIRONMENT.get_template("sql.sql.j2").render(
         rules=rules,
         dialect=dialect,
@@ -118,11 +118,13 @@ def _refuse_long_names(dialect: Dialect, names: list[str]) -> None:
             )
 
 
-def _warn_of_limits(dialect: Dialect, sql: str) -> None:
+def _warn_of_limits(dialect: Dialect, decisions: tuple[Decision, ...], sql: str) -> None:
     tokens = _TOKENS.findall(sql)
     tests = sum(token in ("WHEN", "AND", "OR") for token in tokens)
     if dialect.most_tests and tests > dialect.most_tests:
         warn(f"the SQL has {tests:,} tests, and past about {dialect.most_tests:,} {dialect.title} is slow or fails")
+    elif dialect.most_rules and max(len(decision.rules) for decision in decisions) > dialect.most_rules:
+        warn(f"past about {dialect.most_rules:,} rules in a decision, {dialect.title} is slow or fails")
     if dialect.most_characters and len(sql) > dialect.most_characters:
         warn(f"the query has {len(sql):,} characters, and {dialect.title} takes about {dialect.most_characters:,}")
     steps = ({"(": 1, "CASE": 1, ")": -1, "END": -1}.get(token, 0) for token in tokens)

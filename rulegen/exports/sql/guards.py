@@ -35,8 +35,7 @@ def faults_of(dialect: Dialect, declared: Input, column: str) -> list[str]:
     operand = (forms.value if declared.optional else forms.present).format(column)
     faults = [] if forms.malformed is None else [forms.malformed.format(column)]
     if not declared.optional:
-        blanks_fail = forms.blanks_sort_last and (declared.choices is not None or declared.high is not None)
-        faults.append(f"{column if blanks_fail else forms.value.format(column)} IS NULL")
+        faults += _missing_tests(declared, forms, column)
     if declared.choices is not None:
         faults.append(membership(dialect, operand, declared.choices, True, speller(dialect, declared)))
     low, high = (None if bound is None else dialect.literal(bound) for bound in (declared.low, declared.high))
@@ -49,6 +48,15 @@ def faults_of(dialect: Dialect, declared: Input, column: str) -> list[str]:
     if len(faults) > 1 and forms.malformed and " AND " in forms.malformed:
         faults[0] = f"({faults[0]})"
     return faults
+
+
+def _missing_tests(declared: Input, forms: Reading, column: str) -> list[str]:
+    # A blank is in no list, is above every limit, and is no whole number.
+    if forms.blanks_sort_last and (declared.choices or declared.high is not None or declared.kind == "integer"):
+        return [f"{column} IS NULL"]
+    if forms.blank:
+        return [f"{column} IS NULL", forms.blank.format(column)]
+    return [f"{column if forms.value == forms.present else forms.value.format(column)} IS NULL"]
 
 
 def speller(dialect: Dialect, declared: Input) -> Callable[[Value], str]:
