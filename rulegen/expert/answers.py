@@ -1,6 +1,6 @@
 """Values as a person types them, at a prompt or as `name=value`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from rulegen.errors import InvalidRecord, RulegenError, suggestion
 from rulegen.language.literals import READERS, Mistake
@@ -18,13 +18,13 @@ def known_facts(rules: RuleSet, record: Mapping[str, object]) -> Facts:
     return {name: valid_value(declared, record[name]) for name, declared in rules.input_named.items() if name in record}
 
 
-def typed_facts(rules: RuleSet, pairs: Iterable[str]) -> Facts:
+def typed_facts(rules: RuleSet, pairs: Sequence[str]) -> Facts:
+    if strays := [visible(pair) for pair in pairs if "=" not in pair]:
+        raise RulegenError(f"expected name=value, but got `{strays[0]}`; put quotes round a pair that has spaces")
     facts: Facts = {}
     for pair in pairs:
         if (named := named_input(rules, pair)) is None:
-            name, equals, _ = (part.strip() for part in visible(pair).partition("="))
-            if not equals:
-                raise RulegenError(f"expected name=value, but got `{name}`; put quotes round a pair that has spaces")
+            name = visible(pair).partition("=")[0].strip()
             if name in rules.decision_named:
                 raise RulegenError(f"`{name}` is decided by the rules, so it cannot be given")
             raise RulegenError(f"no input is named `{name}`; {suggestion(name, rules.input_named)}")

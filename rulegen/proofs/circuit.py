@@ -6,7 +6,7 @@ from typing import Any
 YES, NO = 1, -1
 
 # The solver pauses after this much work, so that the deadline and Ctrl-C are noticed.
-_PROPAGATIONS_AT_A_TIME = 3_000_000
+_PROPAGATIONS_AT_A_TIME = 1_000_000
 
 
 class Circuit:

@@ -9,7 +9,7 @@ from rulegen.proofs.declarations import input_change, shared_input
 from rulegen.proofs.difference import Difference, Region, ruling
 from rulegen.proofs.formulas import Box, Every, Formula, Some, Unless, at
 from rulegen.proofs.regions import example_in, widen
-from rulegen.proofs.search import Search
+from rulegen.proofs.search import Search, pieces
 from rulegen.proofs.space import Ladder, OutOfTimeError, Space
 from rulegen.proofs.wording import outcome_text
 from rulegen.rules.conditions import And, Condition, Not, Or
@@ -71,13 +71,14 @@ def _regions(search: Search, old: RuleSet, new: RuleSet, name: str) -> Iterator[
     used = {*before.inputs, *after.inputs}
     inputs = [each for each in space.rules.input_named if each in used]
     unreported = [_disagree(before, after)]
-    while (point := search.find(*unreported)) is not None:
-        change = Box({ladder.name: 1 << point[ladder.name] for ladder in (before, after)})
-        box = widen(space, point, change, inputs)
-        unreported.append(Unless(Box(box)))
-        record = example_in(space, box)
-        was, now = (ruling(rules.decision_named[name], trace(rules, record).fired) for rules in (old, new))
-        yield Region(name, was, now, space.condition(box), record)
+    for part, limit in pieces(search, max(before, after, key=lambda ladder: len(ladder.terms))):
+        while (point := part.find(limit, *unreported)) is not None:
+            change = Box({ladder.name: 1 << point[ladder.name] for ladder in (before, after)})
+            box = widen(space, point, change, inputs)
+            unreported.append(Unless(Box(box)))
+            record = example_in(space, box)
+            was, now = (ruling(rules.decision_named[name], trace(rules, record).fired) for rules in (old, new))
+            yield Region(name, was, now, space.condition(box), record)
 
 
 def _disagree(before: Ladder, after: Ladder) -> Formula:

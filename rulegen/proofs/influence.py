@@ -1,42 +1,51 @@
 """Pairs of records that differ in one input alone, and are decided differently."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rulegen.proofs.bits import span
 from rulegen.proofs.circuit import NO
 from rulegen.proofs.formulas import within
-from rulegen.proofs.search import Search, Unknown
+from rulegen.proofs.search import Search, Unknown, pieces
 from rulegen.proofs.space import Ladder, Point
 
 Pair = tuple[Point, Point]
 
 
-def swayed_by(search: Search, ladder: Ladder, name: str) -> Pair | None:
-    if name not in ladder.inputs:
-        return None
-    circuit, twin = search.circuit, Unknown(search, search.record, name)
-    first, second = search.record.outcomes(ladder), twin.outcomes(ladder)
-    differ = circuit.any(
-        circuit.all((first[cell], -second.get(cell, NO))) for cell in first if first[cell] != second.get(cell)
-    )
-    model = search.solve([differ])
-    return None if model is None else (search.record.point(model), twin.point(model))
+def swayed_by(whole: Search, ladder: Ladder, name: str) -> Pair | None:
+    def differ(search: Search, twin: Unknown) -> int:
+        first, second = search.record.outcomes(ladder), twin.outcomes(ladder)
+        unlike = (cell for cell in first if first[cell] != second.get(cell))
+        return search.circuit.any(search.circuit.all((first[cell], -second.get(cell, NO))) for cell in unlike)
+
+    return _pair(whole, ladder, name, differ)
 
 
-def descent(search: Search, ladder: Ladder, name: str, order: Sequence[int]) -> Pair | None:
+def descent(whole: Search, ladder: Ladder, name: str, order: Sequence[int]) -> Pair | None:
     """A pair whose second record has the higher value, but an outcome that comes earlier in `order`."""
+    size = whole.space.axes[name].size
+
+    def descend(search: Search, twin: Unknown) -> int:
+        circuit, record = search.circuit, search.record
+        first, second = record.outcomes(ladder), twin.outcomes(ladder)
+        earlier, falls = NO, []
+        for cell in order:
+            falls.append(circuit.all((first.get(cell, NO), earlier)))
+            earlier = circuit.any((earlier, second.get(cell, NO)))
+        # Two values that are decided differently lie either side of a boundary that the rules here test.
+        rises = [
+            circuit.all((record.literal(within(name, span(0, cut))), twin.literal(within(name, span(cut, size)))))
+            for cut in record.boundaries(name)
+        ]
+        return circuit.all((circuit.any(falls), circuit.any(rises)))
+
+    return _pair(whole, ladder, name, descend)
+
+
+def _pair(whole: Search, ladder: Ladder, name: str, claim: Callable[[Search, Unknown], int]) -> Pair | None:
     if name not in ladder.inputs:
         return None
-    circuit, record, twin = search.circuit, search.record, Unknown(search, search.record, name)
-    size = search.space.axes[name].size
-    value_rises = circuit.any(
-        circuit.all((record.literal(within(name, span(0, cut))), twin.literal(within(name, span(cut, size)))))
-        for cut in range(1, size)
-    )
-    first, second = record.outcomes(ladder), twin.outcomes(ladder)
-    earlier, falls = NO, []
-    for cell in order:
-        falls.append(circuit.all((first.get(cell, NO), earlier)))
-        earlier = circuit.any((earlier, second.get(cell, NO)))
-    model = search.solve([value_rises, circuit.any(falls)])
-    return None if model is None else (record.point(model), twin.point(model))
+    for search, limit in pieces(whole, ladder, free=name):
+        twin = Unknown(search, search.record, name)
+        if (model := search.solve([claim(search, twin), search.record.literal(limit)])) is not None:
+            return search.record.point(model), twin.point(model)
+    return None

@@ -6,12 +6,14 @@ so its size never grows. A decision is the chain of its rules.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from rulegen.proofs.bits import lowest, runs
 from rulegen.proofs.circuit import NO, YES, Circuit
-from rulegen.proofs.formulas import Box, Every, Formula, Masks, Some
+from rulegen.proofs.formulas import TRUE, Box, Every, Formula, Masks, Some, Unless, hull
 from rulegen.proofs.space import Ladder, Point, Space
+
+FEWEST_TERMS_TO_SPLIT = 1000
 
 
 class Search:
@@ -74,6 +76,10 @@ class Unknown:
                     self._outcomes[each.name] = self._decide(each)
         return self._outcomes[ladder.name]
 
+    def boundaries(self, name: str) -> list[int]:
+        """The cells of an input at which the formulas so far may change their truth."""
+        return self._inputs[name].bounds[1:-1] if name in self._inputs else []
+
     def point(self, model: list[int]) -> Point:
         if self._original:
             cells = {name: cell for name, cell in self._original.point(model).items() if name != self._varied}
@@ -122,7 +128,7 @@ class _Input:
 
     def __init__(self, circuit: Circuit, allowed: int) -> None:
         self._circuit = circuit
-        self._bounds = [lowest(allowed), allowed.bit_length()]
+        self.bounds = [lowest(allowed), allowed.bit_length()]
         self._reached = [YES, NO]
         circuit.clause(self.within(allowed))
 
@@ -131,16 +137,16 @@ class _Input:
         return self._circuit.any(stretches)
 
     def cell(self, model: list[int]) -> int:
-        inner = range(1, len(self._bounds) - 1)
-        return self._bounds[bisect_left(inner, True, key=lambda place: model[self._reached[place] - 1] < 0)]
+        inner = range(1, len(self.bounds) - 1)
+        return self.bounds[bisect_left(inner, True, key=lambda place: model[self._reached[place] - 1] < 0)]
 
     def _at_least(self, cell: int) -> int:
-        place = bisect_left(self._bounds, cell)
-        if self._bounds[place] != cell:
+        place = bisect_left(self.bounds, cell)
+        if self.bounds[place] != cell:
             reached = self._circuit.variable()
             self._circuit.clause(-reached, self._reached[place - 1])
             self._circuit.clause(-self._reached[place], reached)
-            self._bounds.insert(place, cell)
+            self.bounds.insert(place, cell)
             self._reached.insert(place, reached)
         return self._reached[place]
 
@@ -156,3 +162,19 @@ class Searches:
 
     def around(self, scope: Masks) -> Search:
         return self._shared or Search(self._space, scope)
+
+
+def pieces(whole: Search, ladder: Ladder, free: str | None = None) -> Iterator[tuple[Search, Formula]]:
+    """Searches, each with a formula that confines it, which together cover the whole. No scope limits the `free` input.
+
+    Comparing a large tree with anything takes the solver a step for each path, and each step visits every path.
+    Taking the paths one at a time leaves it only their neighbours.
+    """
+    if ladder.decision.first_match or ladder.upstream or whole.scope or len(ladder.terms) < FEWEST_TERMS_TO_SPLIT:
+        yield whole, TRUE
+        return
+    terms = [term.formula for term in ladder.terms if term.position < len(ladder.decision.rules)]
+    for formula in terms:
+        yield Search(whole.space, {name: mask for name, mask in hull(formula).items() if name != free}), formula
+    if whole.find(uncovered := Unless(Some(terms))) is not None:
+        yield whole, uncovered

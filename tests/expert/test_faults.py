@@ -1,0 +1,39 @@
+"""Faults that other expert systems have had."""
+
+import pytest
+
+import rulegen
+
+
+@pytest.mark.parametrize(
+    ("test", "answer"),
+    [
+        pytest.param("claims = 0", "0", id="zero-is-a-value"),
+        pytest.param("garaged = false", "no", id="false-is-a-value"),
+        pytest.param("age > 9", "10.0", id="number-typed-as-text"),
+        pytest.param("age <= 40", "40", id="on-the-threshold"),
+        pytest.param('shop = "baker\'s"', "baker's", id="apostrophe"),
+        pytest.param('use = "van, hired"', "van, hired", id="comma"),
+        pytest.param("größe = 小", "小", id="not-ascii"),
+    ],
+)
+def test_an_answer_matches(piped, test, answer):
+    assert piped(f"decide c if {test} then hit otherwise miss", [answer]).out.endswith('c = "hit"\n')
+
+
+def test_an_ordering_test_on_a_missing_value_says_why_it_failed():
+    rules = rulegen.parse("input debt number optional decide c if debt > 5 then hi otherwise lo")
+    explanation = rulegen.explain(rules, {"debt": None})
+    assert explanation.outcome == "lo"
+    assert "not rule 1: needs debt > 5, but debt is missing" in str(explanation)
+
+
+def test_no_match_is_said_aloud():
+    assert "c is undecided as no rule matches" in str(
+        rulegen.explain(rulegen.parse("decide c if a = p then A"), {"a": "q"})
+    )
+
+
+def test_numeric_outcomes_stay_numbers():
+    explanation = rulegen.explain(rulegen.parse("decide c if a > 1 then 1 otherwise 0"), {"a": 2}, want=0)
+    assert repr((explanation.outcome, explanation.change.outcome)) == "(1, 0)"
