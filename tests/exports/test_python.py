@@ -76,10 +76,11 @@ def test_its_syntax_is_that_of_python_3_9(script):
 
 def test_as_a_script_it_decides_a_csv_file_as_apply_does(script, tmp_path, motor):
     rows = [
-        "id,gender,age,annual km,region,garaged,start",
+        "id,Gender ,age,annual km,region,garaged,start",
         '"a, b",Male ,19,,west,yes,2026-01-01',
         "2,female,19.0,NA,NORTH,false,2025-01-01 10:30",
         "3,female,40,NA,小,TRUE,2026-01-01",
+        "  ",
         "4,female,ten,1,west,true,2026-01-01",
         "",
     ]
