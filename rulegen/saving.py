@@ -1,6 +1,8 @@
 """Files are written whole or not at all."""
 
+import glob
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -39,9 +41,16 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 def refuse_to_replace(output: PathLike | None, *inputs: object) -> None:
-    """Stop before an output takes the place of one of the files that the command reads."""
-    if output is None or not Path(output).exists():
+    """Stop before an output takes the place of a file that the command reads, or joins a folder of them."""
+    if output is None or str(output) == "-":
         return
-    for source in inputs:
-        if isinstance(source, str | os.PathLike) and Path(source).exists() and Path(output).samefile(source):
+    target = Path(output).resolve()
+    is_table = target.suffix.lower() in (".csv", ".tsv", ".gz", ".parquet", ".pq")
+    for source in (str(each) for each in inputs if isinstance(each, str | os.PathLike)):
+        # A database in a file comes as a URL.
+        source = re.sub(r"^(sqlite|duckdb)[\w+]*:///", "", source)
+        if is_table and os.path.isdir(source) and target.is_relative_to(Path(source).resolve()):  # noqa: PTH112
+            raise RulegenError(f"{output} would be inside {source}, an input of this command; put it elsewhere")
+        files = [source] if os.path.exists(source) else glob.glob(source, recursive=True)  # noqa: PTH110, PTH207
+        if target.exists() and any(map(target.samefile, files)):
             raise RulegenError(f"{output} is also an input of this command; give the output another name")

@@ -2,64 +2,57 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
 from rulegen.api.check import usable
-from rulegen.api.data import open_data
+from rulegen.api.data import is_spark_frame, open_data
 from rulegen.errors import InvalidRecord, RulegenError
 from rulegen.notices import warn
 from rulegen.rules.model import RuleSet
 from rulegen.saving import PathLike, refuse_to_replace
 from rulegen.tables.applying import Applied, Applier
-from rulegen.tables.local import Added, LocalRows
+from rulegen.tables.local import LocalRows
+from rulegen.tables.writing import Added
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@overload
-def apply(
-    rules: RuleSet | PathLike,
-    data: object,
-    *,
-    output: None = None,
-    explain: bool = False,
-    strict: bool = False,
-    **reading: Any,
-) -> pd.DataFrame: ...
-@overload
-def apply(
-    rules: RuleSet | PathLike,
-    data: object,
-    *,
-    output: PathLike,
-    explain: bool = False,
-    strict: bool = False,
-    **reading: Any,
-) -> Applied: ...
 def apply(
     rules: RuleSet | PathLike,
     data: object,
     *,
     output: PathLike | None = None,
+    into: str | None = None,
+    force: bool = False,
     explain: bool = False,
     strict: bool = False,
     **reading: Any,
-) -> pd.DataFrame | Applied:
+) -> Any:
     """Decide each row. Returns `<decision>_decided`, `<decision>_rule` and `problem`, on the frame's index.
 
-    With `output` (a path, or `-`), the rows are streamed there with those columns added, and the counts are returned.
+    With `output` (a path, or `-`) or `into` (a new table in `db`, replaced only by `force`), the rows go there with
+    those columns added, and the counts are returned. A Spark DataFrame gives a DataFrame of its rows and those columns.
     `explain` adds each rule's reason and confidence. `strict` raises `InvalidRecord` if any row is left undecided.
     """
     checked = usable(rules)
-    refuse_to_replace(output, data, rules)
-    rows, applier = open_data(data, **reading), Applier(checked, explain)
-    if not isinstance(rows, LocalRows):
-        raise RulegenError(f"cannot add columns to {rows.name}; give one file or a frame")
-    if output is not None:
+    if into is not None and (output is not None or reading.get("db") is None):
+        raise RulegenError("--into names a new table in the database at --db, and takes the place of -o")
+    refuse_to_replace(output, data, rules, reading.get("db"))
+    rows = open_data(data, writing=into is not None, **reading)
+    if output is None and not isinstance(rows, LocalRows):
+        from rulegen.engines.books.inside import applied_frame, apply_into
+
+        if into is not None:
+            return _accepted(apply_into(rows.relation, checked, explain, into, force), strict)
+        if not is_spark_frame(data) or strict:
+            raise RulegenError(f"the rows of {rows.name} stay in their engine; say where they go with output= or into=")
+        return applied_frame(rows.relation, checked, explain)
+    applier = Applier(checked, explain)
+    if output is not None or not isinstance(rows, LocalRows):
         rows.write(output, [checked], lambda decided: Added(applier.columns(decided[0])))
         return _accepted(applier.applied, strict)
     added = pa.concat_tables(pa.table(applier.columns(decided)) for decided in rows.decided(checked))

@@ -1,22 +1,88 @@
 """From whatever a user calls data to a source of rows."""
 
+from __future__ import annotations
+
+import os
 from dataclasses import fields
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
 from rulegen.errors import RulegenError, suggestion
 from rulegen.tables.options import ReadOptions
 from rulegen.tables.rows import Rows
 
+if TYPE_CHECKING:
+    from rulegen.engines.books.book import Book
+    from rulegen.tables.local import LocalRows
+
 DATA_OPTIONS = ("db", *(option.name for option in fields(ReadOptions)))
 
+# Beyond this many cells, files are not read into memory whole.
+_MOST_CELLS = 50_000_000
 
-def open_data(data: object, db: str | None = None, **reading: Any) -> Rows:
-    """Rows from a path, `-`, a frame, or the name of a table in the database at `db`."""
-    from rulegen.tables.sources import open_rows
 
+def open_data(data: object, db: object = None, writing: bool = False, **reading: Any) -> LocalRows | Book:
+    """Rows from a path, a folder, a glob, `-`, a frame, or the name of a table in the database at `db`."""
+    if isinstance(data, Rows):  # Opened already, perhaps from a pipe that cannot be read again.
+        return cast("LocalRows | Book", data)
     for option in reading:
         if option not in DATA_OPTIONS:
             raise RulegenError(f"no option is named `{option}`; {suggestion(option, DATA_OPTIONS)}")
-    if hasattr(type(data), "tally"):
-        return data  # type: ignore[return-value]
-    return open_rows(data, ReadOptions(**reading))
+    options = ReadOptions(**reading)
+    if db is not None or is_spark_frame(data):
+        return _book(data, db, writing, options)
+    from rulegen.tables.folders import parts_of
+    from rulegen.tables.sources import open_rows
+
+    if isinstance(data, str | os.PathLike) and (parts := parts_of(str(data))):
+        return _parts(parts, Path(data).resolve().name, options)
+    rows = open_rows(data, options)
+    return _bounded(rows, [Path(data)]) if isinstance(data, str | os.PathLike) and Path(data).is_file() else rows
+
+
+def is_spark_frame(data: object) -> bool:
+    return type(data).__module__.startswith("pyspark.sql") and type(data).__name__ == "DataFrame"
+
+
+def _book(data: Any, db: object, writing: bool, options: ReadOptions) -> Book:
+    from rulegen.engines.books.book import Book
+    from rulegen.engines.database import connect
+
+    _refuse_file_options(options, "a table in a database")
+    if is_spark_frame(data):
+        view = f"rulegen_{os.urandom(6).hex()}"
+        data.createTempView(view)
+        return Book(connect(data.sparkSession), view, "data frame", options)
+    if not isinstance(data, str):
+        raise RulegenError("with --db, the data is the name of a table in that database")
+    database = connect(db, writing)
+    return Book(database, database.dialect.table(data), data, options)
+
+
+def _parts(paths: list[Path], name: str, options: ReadOptions) -> LocalRows | Book:
+    from rulegen.tables.folders import ChainedSource, is_parquet
+    from rulegen.tables.local import LocalRows
+    from rulegen.tables.sources import open_rows
+
+    if is_parquet(paths[0]):
+        from rulegen.engines.books.files import parquet_book
+
+        _refuse_file_options(options, "a folder of Parquet files")
+        return parquet_book(paths, name, options)
+    return _bounded(LocalRows(ChainedSource(name, [open_rows(path, options).source for path in paths]), options), paths)
+
+
+def _bounded(rows: LocalRows, paths: list[Path]) -> LocalRows:
+    from rulegen.tables.folders import estimated_cells
+
+    if sum(map(estimated_cells, paths)) <= _MOST_CELLS:
+        return rows
+    from rulegen.engines.books.files import LargeRows
+
+    return LargeRows(rows.source, rows.options)
+
+
+def _refuse_file_options(options: ReadOptions, what: str) -> None:
+    for name in DATA_OPTIONS[1:]:
+        if name not in ("type", "keep_case") and getattr(options, name) != getattr(ReadOptions(), name):
+            raise RulegenError(f"--{name.replace('_', '-')} does not apply to {what}, which is taken as it is")

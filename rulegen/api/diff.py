@@ -82,7 +82,8 @@ def _write_changed(rows: Rows, old: RuleSet, new: RuleSet, names: Sequence[str],
     import pyarrow as pa
 
     from rulegen.tables.applying import rule_columns
-    from rulegen.tables.local import Added, LocalRows
+    from rulegen.tables.local import LocalRows
+    from rulegen.tables.writing import Added
 
     if not isinstance(rows, LocalRows):
         raise RulegenError(f"-o cannot copy rows out of {rows.name}; give one file or a frame, or leave -o out")

@@ -14,6 +14,8 @@ def run(
     data: Data,
     reading: dict[str, Any],
     output: OutputFile = None,
+    into: Annotated[str | None, Option(metavar="TABLE", help="With --db, write a new table in the database.")] = None,
+    force: Annotated[bool, Option("--force", help="Let --into replace a table that exists.")] = False,
     explain: Annotated[bool, Option("--explain", help="Also add each rule's reason and confidence.")] = False,
     strict: Annotated[bool, Option("--strict", help="Exit 1 if any row is left undecided.")] = False,
 ) -> None:
@@ -24,10 +26,13 @@ def run(
     \b
     Example:
       rulegen apply examples/insurance.rules examples/insurance.csv -o decided.xlsx
+      rulegen apply motor.rules policies --db postgresql://me@warehouse/book --into policies_decided
     """
     import rulegen
 
-    applied = rulegen.apply(rules, data, output=output or "-", explain=explain, **reading)
+    applied = rulegen.apply(
+        rules, data, output=output if into else output or "-", into=into, force=force, explain=explain, **reading
+    )
     note(str(applied))
     if strict and applied.undecided:
         raise Exit(1)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from rulegen.notices import counted, warn
 from rulegen.rules.conditions import ALWAYS
-from rulegen.rules.model import Decision, Rule, RuleSet
+from rulegen.rules.model import Decision, Input, Rule, RuleSet
 from rulegen.rules.printing import condition_text
 from rulegen.rules.spelling import name_text
 from rulegen.rules.values import KIND_NAMES
@@ -105,6 +105,16 @@ def rule_columns(rules: RuleSet, explain: bool) -> Iterator[RuleColumn]:
             yield RuleColumn(f"{name}_{_share_name(rules, decision)}", name, pa.array(shares, pa.float64()))
 
 
+def input_causes(declared: Input) -> tuple[str, str, str]:
+    """The ways in which an input is not valid: missing, of another type, or outside its list or range."""
+    name = name_text(declared.name)
+    return (
+        f"{name} is missing",
+        f"{name} is not {KIND_NAMES[declared.kind]}",
+        f"{name} has a value that its `input` line does not allow",
+    )
+
+
 def no_match(decision: Decision) -> str:
     """The problem of a valid record that a final decision leaves undecided."""
     return f"no rule of {name_text(decision.name)} matches"
@@ -114,14 +124,11 @@ def _problems_by_cause(decided: Decided) -> Iterator[tuple[str, NDArray[np.intp]
     """Each cause with its rows, and for each row an index into the wordings of the problem."""
     table = decided.table
     for declared, faulty in decided.faults():
-        name, strays = name_text(declared.name), table.strays.get(declared.name)
+        strays = table.strays.get(declared.name)
         there = present(table.columns[declared.name])[faulty]
         stray = strays.codes[faulty] >= 0 if strays else np.zeros(len(faulty), bool)
-        for cause, rows in (
-            (f"{name} is missing", faulty[~there & ~stray]),
-            (f"{name} is not {KIND_NAMES[declared.kind]}", faulty[stray]),
-            (f"{name} has a value that its `input` line does not allow", faulty[there]),
-        ):
+        parted = faulty[~there & ~stray], faulty[stray], faulty[there]
+        for cause, rows in zip(input_causes(declared), parted, strict=True):
             if len(rows):
                 groups = grouped(cell_codes(table, declared.name, rows), len(rows))
                 firsts = rows[np.unique(groups, return_index=True)[1]].tolist()

@@ -21,7 +21,7 @@ from rulegen.tables.masks import Mask
 from rulegen.tables.spellings import BLANKS
 
 # What no rule can speak of, such as a list or a time of day, is kept as the bytes of its text.
-_OTHER = pa.binary()
+OTHER = pa.binary()
 _ARROW_TYPES = (
     (type(None), pa.null()),
     (str, pa.string()),
@@ -142,11 +142,11 @@ def _codes(encoded: pa.DictionaryArray) -> NDArray[np.int32]:
 
 @cache
 def _arrow_type(python_type: type) -> pa.DataType:
-    return next((arrow for python, arrow in _ARROW_TYPES if issubclass(python_type, python)), _OTHER)
+    return next((arrow for python, arrow in _ARROW_TYPES if issubclass(python_type, python)), OTHER)
 
 
 def _array_of(values: Sequence[Any], held: pa.DataType) -> pa.Array:
-    if held == _OTHER:
+    if held == OTHER:
         values = [None if value is None else cell_text(value).encode() for value in values]
     elif held == pa.float64():
         values = [None if value is None else _double(value) for value in values]

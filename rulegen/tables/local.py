@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,24 +19,15 @@ from rulegen.tables.conventions import Conventions
 from rulegen.tables.deciding import Decided, decide, inputs_to_read
 from rulegen.tables.headers import Header
 from rulegen.tables.inference import inferred_kind, stray_error
-from rulegen.tables.masks import Mask
 from rulegen.tables.options import ReadOptions
 from rulegen.tables.repairs import Repairs, warn_of_totals
 from rulegen.tables.rows import Group
 from rulegen.tables.source import Source
 from rulegen.tables.table import Column, NumberColumn, Strays, Table, TextColumn
 from rulegen.tables.tallying import Tally
-from rulegen.tables.writing import CsvStyle, joined, write_batches
+from rulegen.tables.writing import Added, CsvStyle, write_batches
 
-_ROWS_WRITTEN_AT_ONCE = 200_000
 _ROWS_WORTH_THREADS = 10_000
-
-
-class Added(NamedTuple):
-    """Columns to put after a batch's own, with a cell for each of its rows; and the rows to keep, if not all."""
-
-    columns: Mapping[str, pa.Array]
-    keep: Mask | None = None
 
 
 class Batch:
@@ -63,22 +53,24 @@ class Batch:
 
 class LocalRows:
     def __init__(self, source: Source, options: ReadOptions) -> None:
-        self._source, self._options = source, options
+        self.source, self.options = source, options
         self._conventions = Conventions(source)
         self.header = Header(source.name, source.header, source.typed_by_hand)
         self.types = dict(zip(self.header.positions(list(options.type)), options.kinds, strict=True))
 
     @property
     def name(self) -> str:
-        return self._source.name
+        return self.source.name
 
     def column_names(self) -> list[str]:
         return list(dict.fromkeys(self.header.names[position] for position in self._in_use))
 
-    def table(self, names: Sequence[str] | None = None, declared: Sequence[Input] = ()) -> Table:
+    def table(
+        self, names: Sequence[str] | None = None, declared: Sequence[Input] = (), rare: str | None = None
+    ) -> Table:
         names = self.column_names() if names is None else names
         positions = sorted(set(self.header.positions(names)))
-        cells, declared_as = self._source.whole(positions), {each.name: each for each in declared}
+        cells, declared_as = self.source.whole(positions), {each.name: each for each in declared}
         batch, repairs, columns = Batch(self, self._reading(), cells, positions, 0), Repairs(), {}
 
         def read(name: str) -> tuple[tuple[Column, Strays | None], Repairs]:
@@ -86,7 +78,7 @@ class LocalRows:
             raw = replace(batch.raw(name), reading=self._reading())
             return self._whole_column(raw, declared_as.get(name)), raw.reading.repairs
 
-        warn_of_totals(self._source, cells, len(cells))
+        warn_of_totals(self.source, cells, len(cells))
         with ThreadPoolExecutor(pa.cpu_count() if len(cells) > _ROWS_WORTH_THREADS else 1) as pool:
             for name, (column, notes) in zip(names, pool.map(read, names), strict=True):
                 columns[name] = column
@@ -103,8 +95,8 @@ class LocalRows:
             columns = batch.table(summed).columns
             numbers = [column.values for name in totals if isinstance(column := columns[name], NumberColumn)]
             tally.add(decided, batch.table(by), numbers)
-        if self._source.typed_by_hand:
-            tally.merge_spellings(self._options.keep_case, reading.repairs)
+        if self.source.typed_by_hand:
+            tally.merge_spellings(self.options.keep_case, reading.repairs)
         reading.repairs.tell()
         return tally.groups
 
@@ -119,7 +111,7 @@ class LocalRows:
         """The rules' inputs in a row, counted from 1 below the header. A cell of the wrong type comes as it is."""
         inputs, reading, rows = inputs_to_read(rules), self._reading(), 0
         positions = self.header.positions([each.name for each in inputs])
-        for cells, _ in self._source.batches(positions):
+        for cells, _ in self.source.batches(positions):
             if rows < row <= rows + len(cells):
                 table = Batch(self, reading, cells.slice(row - rows - 1, 1), positions, row - 1).table(inputs)
                 reading.repairs.tell()
@@ -135,18 +127,15 @@ class LocalRows:
 
         def extended() -> Iterator[pa.RecordBatch]:
             for batch, decided in self._decided(reading, rule_sets, None):
-                columns, keep = add(decided)
-                table = joined(batch.cells.rename_columns([self._source.header[each] for each in own]), columns)
-                kept = (table if keep is None else table.filter(keep)).combine_chunks()
-                yield from kept.to_batches(_ROWS_WRITTEN_AT_ONCE) or [_no_rows(table.schema)]
+                yield from add(decided).onto(batch.cells.rename_columns([self.source.header[each] for each in own]))
 
-        style = CsvStyle(self._source.separator, self._source.byte_order_mark, self._decimal_mark)
+        style = CsvStyle(self.source.separator, self.source.byte_order_mark, self._decimal_mark)
         written = write_batches(output, extended(), len(own), style)
         reading.repairs.tell()
         return written
 
     def _reading(self) -> Reading:
-        return Reading(self._source, self._options, self._conventions, Repairs())
+        return Reading(self.source, self.options, self._conventions, Repairs())
 
     def _decided(
         self, reading: Reading, rule_sets: Sequence[RuleSet], others: Sequence[str] | None
@@ -157,13 +146,13 @@ class LocalRows:
         needed = sorted(set(chain.from_iterable(map(self.header.positions, names))))
         positions = sorted({*needed, *self._in_use}) if others is None else needed
         rows, task = 0, f"Deciding {self.name}"
-        for cells, share in self._source.batches(positions):
+        for cells, share in self.source.batches(positions):
             batch = Batch(self, reading, cells, positions, rows)
             yield batch, [decide(rules, batch.table(read)) for rules, read in zip(rule_sets, inputs, strict=True)]
             rows += len(cells)
             progress(task, min(share, 0.99))
         progress(task, 1)
-        warn_of_totals(self._source, cells, rows)
+        warn_of_totals(self.source, cells, rows)
 
     def _whole_column(self, raw: RawColumn, declared: Input | None) -> tuple[Column, Strays | None]:
         kind = declared.kind if declared else self.types.get(raw.position) or inferred_kind(raw)
@@ -179,8 +168,8 @@ class LocalRows:
     @cached_property
     def _in_use(self) -> list[int]:
         """The columns that have a name or a value."""
-        empty = list(self.header.unnamed) if self._source.typed_by_hand else []
-        for cells, _ in self._source.batches(empty) if empty else ():
+        empty = list(self.header.unnamed) if self.source.typed_by_hand else []
+        for cells, _ in self.source.batches(empty) if empty else ():
             used = {
                 position
                 for position, column in zip(self.header.unnamed, cells.columns, strict=True)
@@ -192,8 +181,8 @@ class LocalRows:
         return sorted(set(range(len(self.header.names))) - set(empty))
 
     def _decimal_mark(self) -> str:
-        if self._options.decimal or self._source.separator in (None, ","):
-            return self._options.decimal or "."
+        if self.options.decimal or self.source.separator in (None, ","):
+            return self.options.decimal or "."
         marks = self._conventions.decimal_marks()
         return "," if marks == {","} else "."
 
@@ -206,7 +195,3 @@ def _table(name: str, read: Mapping[str, tuple[Column, Strays | None]], length: 
 def _has_values(column: pa.ChunkedArray) -> bool:
     cells = distinct_cells(column)
     return bool(cells.others) or any(trimmed(cells.texts).unique().to_pylist())
-
-
-def _no_rows(schema: pa.Schema) -> pa.RecordBatch:
-    return pa.record_batch([pa.nulls(0, field.type) for field in schema], schema=schema)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from rulegen.rules.model import Input, RuleSet
 from rulegen.rules.values import Value
@@ -29,6 +29,7 @@ class Group:
     examples: tuple[Mapping[str, Value | None], ...] = ()
 
 
+@runtime_checkable
 class Rows(Protocol):
     @property
     def name(self) -> str:
@@ -36,8 +37,13 @@ class Rows(Protocol):
 
     def column_names(self) -> list[str]: ...
 
-    def table(self, names: Sequence[str] | None = None, declared: Sequence[Input] = ()) -> Table:
-        """Those columns (or all) in memory. Each takes its type from `declared`, or else from what it holds."""
+    def table(
+        self, names: Sequence[str] | None = None, declared: Sequence[Input] = (), rare: str | None = None
+    ) -> Table:
+        """Those columns (or all) in memory. Each takes its type from `declared`, or else from what it holds.
+
+        Too many rows come grouped or as a sample, which keeps the rare values of the column `rare`.
+        """
 
     def tally(
         self, rule_sets: Sequence[RuleSet], by: Sequence[Input] = (), totals: Sequence[str] = (), examples: int = 0

@@ -5,21 +5,15 @@ import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
 from rulegen.errors import RulegenError, nearest
-from rulegen.rules.model import Input
-from rulegen.tables.cells import is_text
 from rulegen.tables.local import LocalRows
 from rulegen.tables.options import ReadOptions
 from rulegen.tables.source import ArrowSource, Source
-from rulegen.tables.table import Table
 
 _FRAME_NAME = "data frame"
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -28,31 +22,6 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 def open_rows(data: object, options: ReadOptions | None = None) -> LocalRows:
     options = options or ReadOptions()
     return LocalRows(_path_source(data, options) if isinstance(data, str | os.PathLike) else _in_memory(data), options)
-
-
-def table_from_arrow(
-    name: str,
-    fetched: pa.Table,
-    declared: Sequence[Input] = (),
-    options: ReadOptions | None = None,
-    copies: str | None = None,
-    typed_by_hand: bool = False,
-) -> Table:
-    """Rows fetched from an engine. `copies` names a column that says how many rows of the source each stands for.
-
-    With `typed_by_hand` the cells are tidied and typed as those of a CSV file are.
-    """
-    options, counts = options or ReadOptions(), None
-    if copies is not None:
-        counts, fetched = np.array(fetched[copies].cast(pa.float64()), np.float64), fetched.drop_columns(copies)
-    options = replace(options, type={name: kind for name, kind in options.type.items() if name in fetched.schema.names})
-    if not typed_by_hand:
-        # An engine would compare text as text, however much it looks like a date.
-        texts = [
-            Input(each.name, "text") for each in fetched.schema if is_text(each.type) and each.name not in options.type
-        ]
-        declared = [*texts, *declared]
-    return replace(LocalRows(ArrowSource(name, fetched, typed_by_hand), options).table(None, declared), copies=counts)
 
 
 def _in_memory(data: object) -> Source:
@@ -71,8 +40,6 @@ def _path_source(given: str | os.PathLike[str], options: ReadOptions) -> Source:
     path, piped = Path(given), str(given) == "-"
     if not piped and path.is_file():
         return _file_source(path.name, path, options)
-    if not piped and path.is_dir():
-        raise RulegenError(f"cannot read {given}: it is a folder")
     if not piped and not path.exists():
         meant = nearest(path.name, [each.name for each in path.parent.glob("*")])
         raise RulegenError(

@@ -61,10 +61,13 @@ class Table:
     name: str
     columns: dict[str, Column]
     length: int
-    # How many rows of the source each row stands for, where an engine grouped or sampled them.
+    # How many times each row is there, where an engine grouped identical ones.
     copies: NDArray[np.float64] | None = None
     # By column. A stray is missing in the column itself, and makes its row an invalid record.
     strays: dict[str, Strays] = field(default_factory=dict)
+    # For a sample: the rows that it was drawn from, and weights that undo any favour shown to rare classes.
+    sampled_from: int | None = None
+    weights: NDArray[np.float64] | None = None
 
     def cell(self, name: str, row: int) -> object:
         """A value, `None` if it is missing, or a stray as it was given."""

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +23,9 @@ from rulegen.notices import note
 from rulegen.rules.spelling import visible
 from rulegen.saving import PathLike, whole_file
 from rulegen.tables.cells import cell_text, is_text
+from rulegen.tables.masks import Mask
 
+_ROWS_AT_ONCE = 200_000
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_576, 16_384, 32_767
 # A spreadsheet would run these, unlike a lone dash or a signed number.
 _FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![\d.,]*%?$)(?![-+]+$))")
@@ -39,9 +41,19 @@ class CsvStyle:
     decimal_mark: Callable[[], str] = lambda: "."
 
 
-def joined(own: pa.Table, added: Mapping[str, pa.Array]) -> pa.Table:
-    """The user's columns and then the added ones."""
-    return pa.table([*own.columns, *added.values()], [*own.column_names, *added])
+class Added(NamedTuple):
+    """Columns to put after a batch's own, with a cell for each of its rows; and the rows to keep, if not all."""
+
+    columns: Mapping[str, pa.Array]
+    keep: Mask | None = None
+
+    def onto(self, own: pa.Table) -> list[pa.RecordBatch]:
+        """The user's columns and then these, in at least one batch."""
+        table = pa.table([*own.columns, *self.columns.values()], [*own.column_names, *self.columns])
+        kept = (table if self.keep is None else table.filter(self.keep)).combine_chunks()
+        return kept.to_batches(_ROWS_AT_ONCE) or [
+            pa.record_batch([pa.nulls(0, each.type) for each in table.schema], schema=table.schema)
+        ]
 
 
 def free_names(own: Iterable[str], added: Iterable[str]) -> list[str]:

@@ -4,12 +4,10 @@ import random
 from datetime import date
 
 import pandas as pd
-import pyarrow as pa
 import pytest
 
 from rulegen import RulegenError
 from rulegen.rules.model import Input
-from rulegen.tables.sources import table_from_arrow
 from tests.tables.conftest import cells
 
 MARCH_4, MARCH_25 = date(2024, 3, 4), date(2024, 3, 25)
@@ -146,12 +144,3 @@ def test_a_frame_column_of_no_one_type_is_refused(values):
     with pytest.raises(RulegenError, match=r"column `x`, row \d.*--type x=text"):
         cells(pd.DataFrame({"x": values}))
     assert len(set(cells(pd.DataFrame({"x": values}), type={"x": "text"})["x"])) == len(values)
-
-
-def test_rows_fetched_from_an_engine():
-    table = table_from_arrow("book", pa.table({"x": [1, None], "d": ["2024-03-04", ""], "n": [3, 4]}), copies="n")
-    assert table.copies.tolist() == [3, 4]
-    assert {name: [column.at(0), column.at(1)] for name, column in table.columns.items()} == {
-        "x": [1, None],
-        "d": ["2024-03-04", None],
-    }

@@ -1,0 +1,79 @@
+"""Folders, globs and files too large for memory, through embedded DuckDB."""
+
+import glob
+import tempfile
+import weakref
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from rulegen.engines.books.book import Book
+from rulegen.engines.books.reducing import reduced
+from rulegen.engines.books.relation import Relation
+from rulegen.engines.drivers import DuckDB
+from rulegen.notices import progress
+from rulegen.rules.model import Input
+from rulegen.tables.local import LocalRows
+from rulegen.tables.options import ReadOptions
+from rulegen.tables.source import ArrowSource
+from rulegen.tables.table import Table
+
+_MEMORY = "800MB"
+
+
+def parquet_book(paths: Sequence[Path], name: str, options: ReadOptions) -> Book:
+    database = _duckdb()
+    return Book(database, _parquet_source(database, paths), name, options)
+
+
+class LargeRows(LocalRows):
+    """Rows that stream as any file's do, but are grouped or sampled in DuckDB where a whole table is asked for."""
+
+    def table(
+        self, names: Sequence[str] | None = None, declared: Sequence[Input] = (), rare: str | None = None
+    ) -> Table:
+        names = list(self.column_names() if names is None else names)
+        positions = self.header.positions(names)
+        with (
+            tempfile.TemporaryDirectory(prefix="rulegen-", ignore_cleanup_errors=True) as folder,
+            _duckdb() as database,
+        ):
+            # Cells go in as they are and are typed on the way out, so they are read as those of a small file are.
+            _write_parquet(copy := Path(folder, "cells.parquet"), self._numbered(positions))
+            relation = Relation(database, _parquet_source(database, [copy]), self.name)
+            columns = list(relation.columns(relation.names).values())
+            small = reduced(relation, columns, relation.types, names.index(rare) if rare in names else None)
+        source = ArrowSource(self.name, small.rows.rename_columns(names), self.source.typed_by_hand)
+        source.separator = self.source.separator
+        kinds = {name: self.types[place] for name, place in zip(names, positions, strict=True) if place in self.types}
+        table = LocalRows(source, replace(self.options, type=kinds)).table(None, declared)
+        return replace(table, copies=small.copies, sampled_from=small.sampled_from, weights=small.weights)
+
+    def _numbered(self, positions: Sequence[int]) -> Iterator[pa.Table]:
+        for cells, share in self.source.batches(positions):
+            progress(f"Reading {self.name}", min(share, 0.99))
+            yield cells.rename_columns([f"c{position}" for position in positions])
+
+
+def _write_parquet(path: Path, tables: Iterator[pa.Table]) -> None:
+    first = next(tables)
+    with pq.ParquetWriter(path, first.schema) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)
+
+
+def _parquet_source(database: DuckDB, paths: Sequence[Path]) -> str:
+    files = ", ".join(database.dialect.literal(glob.escape(str(path))) for path in paths)
+    return f"(SELECT * FROM read_parquet([{files}], union_by_name = true))"
+
+
+def _duckdb() -> DuckDB:
+    """Within a fixed amount of memory, spilling to a folder of its own instead of the user's."""
+    database, folder = DuckDB(), tempfile.TemporaryDirectory(prefix="rulegen-", ignore_cleanup_errors=True)
+    weakref.finalize(database, folder.cleanup)
+    database.execute(f"SET memory_limit = '{_MEMORY}'", f"SET temp_directory = {database.dialect.literal(folder.name)}")
+    return database

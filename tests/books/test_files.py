@@ -1,0 +1,66 @@
+import pandas as pd
+import pytest
+
+import rulegen
+from rulegen.api import data
+from rulegen.engines.books import reducing
+from tests.books.policies import policies
+from tests.books.test_engines import MOTOR, cells, in_order, without_source
+
+FRAME = policies(1500)
+
+
+@pytest.fixture(params=["parquet", "partitioned", "glob", "csv", "large.csv", "large.parquet"])
+def parts(request, tmp_path, monkeypatch):
+    folder = tmp_path / "book [2026]"
+    folder.mkdir()
+    if request.param.startswith("large"):
+        monkeypatch.setattr(data, "_MOST_CELLS", 100)
+        getattr(FRAME, f"to_{request.param[6:]}")(folder / request.param, index=False)
+        return folder / request.param
+    if request.param == "partitioned":
+        FRAME.to_parquet(folder, partition_cols=["age"], index=False)
+    elif request.param == "csv":
+        FRAME[:700].to_csv(folder / "a.csv", index=False)
+        FRAME[700:].iloc[:, ::-1].rename(columns=str.upper).to_csv(folder / "b.csv.gz", sep=";", index=False)
+    else:
+        folder = folder.rename(tmp_path / "book") if request.param == "glob" else folder
+        FRAME[:700].to_parquet(folder / "a.parquet", index=False)
+        FRAME[700:].to_parquet(folder / "b.parquet", index=False)
+        (folder / "_SUCCESS").touch()
+    return folder / "*.parquet" if request.param == "glob" else folder
+
+
+def test_parts_give_what_the_whole_gives(parts, tmp_path):
+    assert in_order(rulegen.score(MOTOR, parts).as_json()) == in_order(rulegen.score(MOTOR, FRAME).as_json())
+    rulegen.apply(MOTOR, parts, output=tmp_path / "out.parquet")
+    decided = pd.read_parquet(tmp_path / "out.parquet").class_decided
+    assert sorted(cells(decided), key=str) == sorted(cells(rulegen.apply(MOTOR, FRAME).class_decided), key=str)
+    # A partition's column comes last, and ties go to the earlier column.
+    options = {"target": "class", "use": ["area", "km", "start"]}
+    assert without_source(rulegen.learn(parts, **options)) == without_source(rulegen.learn(FRAME, **options))
+
+
+def test_the_summary_says_whether_rows_were_grouped_or_sampled(parts, cli, monkeypatch):
+    monkeypatch.setattr(data, "_MOST_CELLS", 100)
+    assert "Grouped" in cli("learn", parts, "--target", "class").err
+    monkeypatch.setattr(reducing, "MOST_ROWS", 300)
+    result = cli("learn", parts, "--target", "class")
+    assert "sample" in result.err
+    assert rulegen.parse(result.out).evidence.rows == 1500
+
+
+def test_an_output_is_never_put_among_the_parts_being_read(tmp_path):
+    FRAME.to_parquet(tmp_path / "a.parquet")
+    for name in ("a.parquet", "decided.parquet"):
+        with pytest.raises(rulegen.RulegenError, match="input"):
+            rulegen.apply(MOTOR, tmp_path, output=tmp_path / name)
+    with pytest.raises(rulegen.RulegenError, match="input"):
+        rulegen.apply(MOTOR, tmp_path / "*.parquet", output=tmp_path / "a.parquet")
+
+
+def test_parts_with_other_columns_are_refused(tmp_path):
+    FRAME.to_csv(tmp_path / "a.csv", index=False)
+    FRAME.assign(extra=1).to_csv(tmp_path / "b.csv", index=False)
+    with pytest.raises(rulegen.RulegenError, match=r"b\.csv has a column `extra` that a\.csv lacks"):
+        rulegen.score(MOTOR, tmp_path)
