@@ -26,7 +26,6 @@ _LOWER_PRICES = 4
 A, B, S0 = 1.0, 0.3, 10
 SHAKES = 1
 DEFAULTS = 2
-NATS = 1.0
 # So low that any rule which puts one row right pays.
 _CASES_PRICE = 0.02
 # The held-out accuracy that a list must gain to be worth doubling.
@@ -135,8 +134,15 @@ def _could_be_chance(rules: RuleList) -> bool:
     examples, places = rules.grid.examples, len(rules.drafts) + 1
     counts = sums(examples.labels * places + rules.first, examples.copies, examples.classes * places)
     tallies = counts.reshape(-1, places)
-    # A small table without noise has less to tell than its exact rules take.
-    if examples.copies[~rules.right].sum() < 0.1 * (examples.rows - tallies.sum(axis=1).max()):
+    # A small table without noise has less to tell than its exact rules take. Heavy rows are fitted exactly anyway.
+    if not np.ptp(examples.weights) and rules.errors < 0.1 * (examples.totals.sum() - examples.totals.max()):
         return False
     told = float(entropy(tallies.sum(axis=1)) - entropy(tallies).sum())
-    return told < rules.size * (math.log2(len(examples.features)) + NATS)
+    return told < sum(1 + sum(_bits(rules.grid, limit) for limit in draft.limits) for draft in rules.drafts)
+
+
+def _bits(grid: Grid, limit: tuple[int, int]) -> float:
+    """To name a feature, and each of the limit's thresholds or labels."""
+    bins = grid.bins[limit[0]]
+    tests, labels = bins.size(limit[1])
+    return math.log2(len(grid.bins)) + min((tests + labels) * math.log2(bins.count + 1), bins.count)

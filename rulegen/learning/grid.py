@@ -12,7 +12,7 @@ from rulegen.learning.features import Codes, Floats, Mask
 from rulegen.learning.limits import Path, unpacked
 
 # Sizes, in tests: of a rule apart from its tests, and of each label in a list after the first.
-RULE_SIZE, LABEL_SIZE = 0.5, 0.25
+RULE_SIZE, LABEL_SIZE = 1, 0.25
 _CACHED_BYTES = 200_000_000
 
 
