@@ -22,8 +22,6 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "gb18030", "big5", "cp932", "cp949"),
 )
-# These are in question only where whole words are outside ASCII, or a pound sign would pass for a Cyrillic letter.
-_ALPHABETS = ("cp1251", "cp1253")
 # Letters in any of those, with the four-byte characters of GB18030 kept whole.
 _WORD = re.compile(rb"(?:[\x81-\xfe]\d[\x81-\xfe]\d|[\x40-\xff])+")
 
@@ -77,8 +75,7 @@ class TextFile:
     def _detected(self, sample: bytes) -> str:
         if sample.isascii() and b"\0" not in sample:
             return "utf-8"
-        candidates = _ENCODINGS + (_ALPHABETS if re.search(rb"[\xc0-\xff]{3}", sample) else ())
-        if (encoding := chardet.detect(sample, include_encodings=candidates)["encoding"]) is None:
+        if (encoding := chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]) is None:
             raise RulegenError(f"{self.name}, line 1: this is not text; give a CSV, Excel, Parquet or JSON Lines file")
         return encoding
 
