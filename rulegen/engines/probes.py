@@ -5,12 +5,12 @@ import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any
 
 from rulegen.errors import InvalidRecord
 from rulegen.notices import note, progress
-from rulegen.proofs.formulas import Formula, Some, Unless, at, every, hull, within
+from rulegen.proofs.formulas import TRUE, Every, Formula, Some, Unless, at, every, hull, within
 from rulegen.proofs.search import Search, Searches
 from rulegen.proofs.space import Ladder, Point, Space, Term
 from rulegen.rules.conditions import And, Condition, Not, Or, Test, values_in, without_not
@@ -23,6 +23,7 @@ Record = Mapping[str, object]
 # Every rule and every distinct test is probed. These bound the work beyond that, for each decision.
 _REPEATED_TESTS = 1500
 _OVERLAPS = 1500
+_LOOKAHEAD = 40
 _BACKGROUNDS = 6
 _MOST_CELLS = 4_000_000
 _WRONG_TYPES: dict[Kind, tuple[object, ...]] = {
@@ -63,6 +64,8 @@ class _Prober:
     def __init__(self, space: Space, ladder: Ladder) -> None:
         self._space, self._ladder = space, ladder
         self._searches = Searches(space, ladder)
+        # The positions of the rules that some record reaches. The others can show nothing.
+        self._live: set[int] = set()
         self._examples: dict[tuple[str, int], Value | None] = {}
         self.usual: dict[str, object] = {each.name: self._example(each.name, 0) for each in space.rules.inputs}
 
@@ -72,6 +75,7 @@ class _Prober:
             progress("Building records", done / len(ladder.terms) / 2)
             search = self._searches.around(hull(term.formula))
             if (point := self._deciding(search, term.position, term.formula)) is not None:
+                self._live.add(term.position)
                 yield self._record(point)
         if ladder.decision.otherwise is None:
             gap = Search(self._space).find(Unless(Some(ladder.formulas)))
@@ -81,7 +85,7 @@ class _Prober:
         rules, probed, repeats = self._ladder.decision.rules, set(), 0
         for position, rule in enumerate(rules):
             progress("Building records", (1 + position / len(rules)) / 2)
-            for test, around in _tests_in_place(without_not(rule.condition), ()):
+            for test, around in _tests_in_place(without_not(rule.condition), ()) if position in self._live else ():
                 repeats += test in probed
                 if test not in probed or repeats <= _REPEATED_TESTS:
                     found = list(self._beside(test, position, self._hinging(around)))
@@ -94,7 +98,7 @@ class _Prober:
         if not ladder.decision.first_match:
             return
         terms = ladder.terms[: len(ladder.terms) - (ladder.decision.otherwise is not None)]
-        for term in terms:
+        for term in (term for term in terms if term.position in self._live):
             later = ~ladder.before(term.position + 1) & ~ladder.giving[term.outcome]
             for rival in islice(ladder.near(hull(term.formula), later), max(2, _OVERLAPS // len(terms))):
                 both = every([term.formula, rival.formula])
@@ -120,12 +124,15 @@ class _Prober:
                 yield self._record(point) | ({test.name: value} if declared else {})
 
     def _deciding(self, search: Search, position: int, where: Formula) -> Point | None:
-        """A record that reaches the rule and, if there is one, that no later rule would give the same outcome."""
+        """A record that reaches the rule and, if there is one, that would get another outcome without it."""
         ladder = self._ladder
         reached = self._none_of(where, ladder.before(position))
         outcome = ladder.axis.cell(ladder.decision.all_rules[position].outcome)
+        if (point := search.find(where, reached)) is None:
+            return None
         later = ladder.near(hull(where), ~ladder.before(position + 1))
-        return search.find(where, reached, _falls_elsewhere(later, outcome)) or search.find(where, reached)
+        shows = _falls_elsewhere(later, outcome)
+        return point if point.holds(shows) else search.find(where, reached, shows) or point
 
     def _none_of(self, where: Formula, terms: int) -> Formula:
         return Unless(Some([term.formula for term in self._ladder.near(hull(where), terms)]))
@@ -148,11 +155,13 @@ class _Prober:
 
 
 def _falls_elsewhere(later: Sequence[Term], outcome: int) -> Formula:
-    """No later term with this outcome holds; or, if `otherwise` is one of them, some other term holds before it."""
-    same = [term.formula for term in later if term.outcome == outcome]
-    if later and later[-1].outcome == outcome and not hull(later[-1].formula):
-        return every([Unless(Some(same[:-1])), Some([term.formula for term in later if term.outcome != outcome])])
-    return Unless(Some(same))
+    """The first of the later terms to hold, if any does, has another outcome."""
+    runs = groupby(later, lambda term: term.outcome == outcome)
+    nearest = [(same, Some([term.formula for term in run])) for same, run in islice(runs, _LOOKAHEAD)]
+    formula: Formula = TRUE
+    for same, run in reversed(nearest):
+        formula = Every([Unless(run), formula]) if same else Some([run, formula])
+    return formula
 
 
 def _tests_in_place(

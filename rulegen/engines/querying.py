@@ -61,8 +61,8 @@ def sql_answers(
 ) -> Iterator[tuple[Record, list[Answer]]]:
     dialect, inputs, kind = database.dialect, judge.rules.inputs, judge.goal.kind
     columns = Naming(naming.rename, naming.fold_case).columns(judge.rules, dialect)
-    # Drivers round a 32-bit float to the few digits that it prints with, which is not the value that is compared.
-    numeric = [each for each in inputs if each.kind in ("number", "integer")]
+    # These engines round a 32-bit float to the few digits that it prints with, which is not the value that is compared.
+    numeric = [each for each in inputs if each.kind in ("number", "integer") and dialect.name in ("postgres", "mysql")]
     fetched = [*columns.values(), *(read(dialect, each, columns[each.name]) for each in numeric)]
     start = len(fetched)
     if forms.select:

@@ -1,5 +1,8 @@
 """The SQL on real tables, in the column types that have fooled other exports."""
 
+import sqlite3
+
+import duckdb
 import pytest
 
 import rulegen
@@ -95,10 +98,6 @@ def with_table(request, tmp_path, engine, column_type, values):
 
 
 def empty_file(engine, folder):
-    import sqlite3
-
-    import duckdb
-
     {"sqlite": sqlite3, "duckdb": duckdb}[engine].connect(str(folder / "book.db")).close()
     return f"{engine}:///{folder / 'book.db'}"
 

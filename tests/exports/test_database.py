@@ -1,3 +1,4 @@
+import socket
 import sqlite3
 import traceback
 
@@ -70,3 +71,13 @@ def test_no_error_holds_the_password(tmp_path, url):
     with pytest.raises(RulegenError) as raised:
         connect(url.format(folder=tmp_path))
     assert "hunter2" not in "".join(traceback.format_exception(raised.value))
+
+
+@pytest.mark.server
+def test_a_spark_connect_server_that_is_not_there_is_said_so_without_its_token():
+    pytest.importorskip("pyspark", reason='pyspark is not installed: pip install ".[spark]"')
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(DatabaseError, match=r"sc://127\.0\.0\.1") as raised:
+            connect(f"sc://127.0.0.1:{closed.getsockname()[1]}/;token=hunter2")
+    assert "hunter2" not in str(raised.value)

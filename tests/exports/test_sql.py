@@ -156,6 +156,12 @@ def test_the_default_dialect_is_right_on_duckdb(tmp_path):
         assert_agrees(rulegen.verify(rules, file=tmp_path / "default.sql", engine="duckdb"), rules)
 
 
+def test_the_default_dialect_does_not_let_duckdb_round_text():
+    sql = rulegen.export(rulegen.parse("decide d if x = 21 then a otherwise b"), "sql")
+    with connect("duckdb://") as database:
+        assert database.rows(f"SELECT {sql} FROM (SELECT '21.4' AS x)") == [("b",)]
+
+
 @pytest.mark.parametrize("dialect", [name for name, dialect in DIALECTS.items() if not dialect.run_on_a_server])
 def test_the_dialects_not_yet_run_say_so_and_parse(dialect):
     for seed in range(15):

@@ -22,11 +22,18 @@ class Operand(NamedTuple):
     """The SQL for one name, by the test that it is in."""
 
     spell: Callable[[Value], str]
-    # For `=`, `<`, `<=` and BETWEEN; for IN; for the tests that NaN or empty text would pass; for IS NULL.
-    matching: str
-    listed: str
-    excluding: str
+    # For `=` and IN; for `<>` and NOT IN.
+    equal: str
+    unequal: str
+    # For `<`, `<=` and BETWEEN; for `>`, `>=` and NOT BETWEEN.
+    below: str
+    above: str
+    # For IS NULL.
     value: str
+
+    @classmethod
+    def always(cls, spell: Callable[[Value], str], sql: str, value: str) -> "Operand":
+        return cls(spell, sql, sql, sql, sql, value)
 
 
 def comment(text: str) -> str:
@@ -59,9 +66,9 @@ class Cases:
         dialect = self._dialect
         if decision.kind == "text" and dialect.case_blind and not _unmistakable(self._rules.outcomes(decision)):
             exact = dialect.readings["text"].present.format(sql)
-            operand = Operand(speller(dialect, Input(decision.name, "text")), exact, exact, exact, sql)
+            operand = Operand.always(speller(dialect, Input(decision.name, "text")), exact, sql)
         else:
-            operand = Operand(dialect.literal, sql, sql, sql, sql)
+            operand = Operand.always(dialect.literal, sql, sql)
         self._operands[decision.name] = operand
 
     def case(
@@ -107,15 +114,15 @@ class Cases:
         operand = self._operands[test.name]
         spell = operand.spell
         if isinstance(test, Compare):
-            sql = operand.matching if test.operator in ("=", "<", "<=") else operand.excluding
+            sql = {"=": operand.equal, "!": operand.unequal, "<": operand.below, ">": operand.above}[test.operator[0]]
             return f"{sql} {'<>' if test.operator == '!=' else test.operator} {spell(test.value)}"
         if isinstance(test, Missing):
             return f"{operand.value} IS {'NOT ' if test.negated else ''}NULL"
         if isinstance(test, Between):
-            sql = f"{operand.excluding} NOT" if test.negated else operand.matching
+            sql = f"{operand.above} NOT" if test.negated else operand.below
             return f"{sql} BETWEEN {spell(test.low)} AND {spell(test.high)}"
         assert isinstance(test, Member)
-        sql = operand.excluding if test.negated and operand.excluding != operand.matching else operand.listed
+        sql = operand.unequal if test.negated else operand.equal
         return membership(self._dialect, sql, test.values, test.negated, spell)
 
 
@@ -124,14 +131,14 @@ def _input_operand(dialect: Dialect, declared: Input, column: str) -> Operand:
     value, present = forms.value.format(column), forms.present.format(column)
     if declared.optional:
         matching = present if forms.blanks_sort_last else value
-        return Operand(spell, matching, matching, value, value)
+        return Operand(spell, matching, value, matching, value, value)
     guarded = (forms.guarded or forms.present).format(column)
     if declared.kind != "text":
-        # PostgreSQL would narrow a list to the width of a `real` column.
-        return Operand(spell, guarded, present, guarded, column)
+        # Equality keeps its cast: PostgreSQL would narrow a list to fit a `real` column, and DuckDB round text.
+        return Operand(spell, present, present, guarded, guarded, column)
     if declared.choices is not None and _unmistakable(declared.choices):
-        return Operand(dialect.literal, guarded, guarded, guarded, column)
-    return Operand(spell, present, present, present, column)
+        return Operand.always(dialect.literal, guarded, column)
+    return Operand.always(spell, present, column)
 
 
 def _unmistakable(texts: Sequence[Value]) -> bool:
