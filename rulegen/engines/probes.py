@@ -20,9 +20,10 @@ from rulegen.rules.values import Kind, Value, number
 
 Record = Mapping[str, object]
 
-# Every rule and every distinct test is probed. These bound the work beyond that, for each decision.
+# Every rule that can fire, and each distinct test in those, is probed. These bound the work beyond that, for each decision.
 _REPEATED_TESTS = 1500
 _OVERLAPS = 1500
+_DEAD_RULES_PROBED = 100
 _LOOKAHEAD = 40
 _BACKGROUNDS = 6
 _MOST_CELLS = 4_000_000
@@ -64,8 +65,8 @@ class _Prober:
     def __init__(self, space: Space, ladder: Ladder) -> None:
         self._space, self._ladder = space, ladder
         self._searches = Searches(space, ladder)
-        # The positions of the rules that some record reaches. The others can show nothing.
-        self._live: set[int] = set()
+        # The rules to probe, by position. A slip could wake one that never fires, but a long list has too many.
+        self._live = set(range(_DEAD_RULES_PROBED))
         self._examples: dict[tuple[str, int], Value | None] = {}
         self.usual: dict[str, object] = {each.name: self._example(each.name, 0) for each in space.rules.inputs}
 

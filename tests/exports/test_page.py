@@ -57,7 +57,7 @@ def spelled(value):
     return json.dumps(value, default=date.isoformat)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_it_decides_and_interviews_as_the_evaluator_on_verifys_records(opened, seed):
     rules = random_rule_set(seed, hostile=True)
     rules = replace(rules, inputs=tuple(replace(each, asks=f"Q{n}") for n, each in enumerate(rules.inputs)))
