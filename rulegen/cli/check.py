@@ -19,7 +19,7 @@ Timeout = Annotated[float, Option(metavar="SECONDS", help="Give up after this lo
 
 @reads_data
 def run(
-    paths: Annotated[list[Path], Argument(metavar="RULES...", help="Rule files.", show_default=False)],
+    paths: Annotated[list[Path], Argument(metavar="RULES", help="Rule files.", show_default=False)],
     reading: dict[str, Any],
     data: DataOption = None,
     strict: Annotated[bool, Option("--strict", help="Exit 1 on warnings too.")] = False,

@@ -4,7 +4,7 @@ import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from rulegen.cli.explain import KnownFacts
+from rulegen.cli.explain import KnownFacts, show
 from rulegen.cli.options import DecisionName, RulesFile
 from rulegen.errors import RulegenError
 
@@ -33,7 +33,7 @@ def run(rules: RulesFile, facts: KnownFacts = None, decision: DecisionName = Non
         print(opening, end="\n\n")
     _converse(dialogue, at_terminal=sys.stdin.isatty())
     if not dialogue.is_over:
-        print(f"\n{dialogue.result()}")
+        show(f"\n{dialogue.result()}")
         if not dialogue.has_quit:
             raise RulegenError("the answers ran out before the rules could decide")
 
@@ -42,16 +42,18 @@ def _converse(dialogue: "Dialogue", at_terminal: bool) -> None:
     if at_terminal:
         with suppress(ImportError):  # Windows edits lines without it.
             import readline  # noqa: F401
-    print(dialogue.prompt())
+    show(dialogue.prompt())
     moved = True
     while not dialogue.has_quit:
         if moved and at_terminal and dialogue.is_over:
-            print("\nType how to see the rules, back to change an answer, or press Enter to finish.")
+            show("\nType how to see the rules, back to change an answer, or press Enter to finish.")
         if (line := _typed_line() if at_terminal else _piped_line()) is None:
             return
         reply, moved = dialogue.hear(line)
-        if reply or moved:
-            print(f"\n{dialogue.prompt()}" if moved else reply)
+        if reply:
+            show(reply)
+        if moved:
+            show(f"\n{dialogue.prompt()}")
 
 
 def _typed_line() -> str | None:

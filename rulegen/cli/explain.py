@@ -1,5 +1,8 @@
 """`rulegen explain`."""
 
+import shutil
+import sys
+import textwrap
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -9,7 +12,7 @@ from rulegen.cli.options import AsJson, DataOption, DecisionName, RulesFile, rea
 
 KnownFacts = Annotated[
     list[str] | None,
-    Argument(metavar="[NAME=VALUE]...", help="Known inputs; `km=` is a missing value.", show_default=False),
+    Argument(metavar="NAME=VALUE", help="Known inputs; `km=` is a missing value.", show_default=False),
 ]
 
 
@@ -42,4 +45,15 @@ def run(
     if as_json:
         emit_json(explanation.as_json())
     else:
-        print(explanation)
+        show(str(explanation))
+
+
+def show(text: str) -> None:
+    """Print text. At a terminal, long lines break between words and keep their indent."""
+    if not sys.stdout.isatty():
+        print(text)
+        return
+    width = max(40, shutil.get_terminal_size().columns - 1)
+    for line in text.split("\n"):
+        indent = " " * (len(line) - len(line.lstrip()) + 4)
+        print(textwrap.fill(line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False))

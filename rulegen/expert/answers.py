@@ -67,8 +67,8 @@ def typed(kind: Kind, named: Sequence[Value], text: str, name: str) -> Value:
     try:
         return READERS["NUMERAL"](bare)
     except (Mistake, ValueError):
-        form = "year-month-day, like 2026-01-31" if kind == "date" else "plain digits, like 30000"
-        raise InvalidRecord(f"{problem}; write {form}{' or 2.5' * (kind == 'number')}") from None
+        form = "it like 2026-01-31" if kind == "date" else "it in digits, with no comma, unit or leading zero"
+        raise InvalidRecord(f"{problem}; write {form}") from None
 
 
 def named_values(rules: RuleSet, declared: Input) -> Sequence[Value]:

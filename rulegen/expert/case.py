@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from rulegen.errors import RulegenError
 from rulegen.expert.sampling import Sample
-from rulegen.proofs.formulas import Box, Formula, Unless, at
+from rulegen.proofs.formulas import Formula, Unless, at, names_in
 from rulegen.proofs.influence import Pair, swayed_by
 from rulegen.proofs.search import Search
 from rulegen.proofs.space import Ladder, Point, Space
@@ -16,6 +17,8 @@ class Case:
     """An input that is absent from `known` may yet take any valid value; one that is `None` there is missing."""
 
     def __init__(self, space: Space, goal: Ladder, known: Facts, sample: Sample | None = None) -> None:
+        if space.is_empty:
+            raise RulegenError("no record is valid, as one of the `input` lines allows no value; widen its range")
         self.space, self.goal, self.known = space, goal, known
         self.scope = {name: 1 << cell for name, cell in space.point_of(known).items()}
         self.search = Search(space, self.scope)
@@ -43,7 +46,7 @@ class Case:
         """For each unknown input that a rule still in play tests, how often it changed a sampled outcome."""
         waiting, in_play = [self.goal], set[str]()
         while waiting:
-            names = {name for term in waiting.pop().near(self.scope) for name in _names(term.formula)} - in_play
+            names = {name for term in waiting.pop().near(self.scope) for name in names_in(term.formula)} - in_play
             in_play |= names
             waiting += [self.space.ladders[name] for name in names & self.space.ladders.keys()]
         unknown = [name for name in self.goal.inputs if name in in_play and name not in self.known]
@@ -65,11 +68,3 @@ class Case:
                 unmatched.append(Unless(ladder.formulas[position]))
                 if self.search.find(*unmatched) is None:
                     return
-
-
-def _names(formula: Formula) -> Iterator[str]:
-    if isinstance(formula, Box):
-        yield from formula.masks
-    else:
-        for part in (formula.part,) if isinstance(formula, Unless) else formula.parts:
-            yield from _names(part)

@@ -76,7 +76,7 @@ class Dialogue:
     def _obey(self, command: str) -> tuple[str, bool]:
         consultation = self._consultation
         if command == "back":
-            return ("", True) if consultation.back() else ("There is no answer to take back.", False)
+            return self._back()
         if command == "unknown" and not self.is_over:
             consultation.skip()
             return "", True
@@ -89,6 +89,15 @@ class Dialogue:
             ), False
         self.has_quit = command == "quit"
         return "" if self.has_quit else _HELP, False
+
+    def _back(self) -> tuple[str, bool]:
+        before = self._consultation.known
+        if not self._consultation.back():
+            return "There is no answer to take back.", False
+        undone = {
+            name: value for name, value in before.items() if (name, value) not in self._consultation.known.items()
+        }
+        return f"Took back {facts_text(undone)}." if undone else "", True
 
     def _why(self) -> str:
         lines: list[str] = []

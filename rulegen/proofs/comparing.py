@@ -68,13 +68,11 @@ def shared_inputs(old: RuleSet, new: RuleSet) -> tuple[Input, ...] | None:
 def _regions(search: Search, old: RuleSet, new: RuleSet, name: str) -> Iterator[Region]:
     space = search.space
     before, after = space.ladders[name + _OLD], space.ladders[name + _NEW]
-    used = {*before.inputs, *after.inputs}
-    inputs = [each for each in space.rules.input_named if each in used]
     unreported = [_disagree(before, after)]
     for part, limit in pieces(search, max(before, after, key=lambda ladder: len(ladder.terms))):
         while (point := part.find(limit, *unreported)) is not None:
             change = Box({ladder.name: 1 << point[ladder.name] for ladder in (before, after)})
-            box = widen(space, point, change, inputs)
+            box = widen(space, point, change, space.inputs_behind(change))
             unreported.append(Unless(Box(box)))
             record = example_in(space, box)
             was, now = (ruling(rules.decision_named[name], trace(rules, record).fired) for rules in (old, new))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rulegen.language.diagnostics import Diagnostic
-from rulegen.proofs.formulas import Box, Formula, Some, Unless, every, hull
+from rulegen.proofs.formulas import Box, Formula, Some, Unless, every, hull, names_in
 from rulegen.proofs.regions import example, region_text, widen
 from rulegen.proofs.search import Search, Searches
 from rulegen.proofs.space import Ladder, Point, Space
@@ -40,7 +40,7 @@ def conflicts(space: Space, ladder: Ladder) -> Iterator[Diagnostic]:
 def _conflict(space: Space, ladder: Ladder, earlier: int, later: int, point: Point, both: Formula) -> Diagnostic:
     decision = ladder.decision
     first, second = decision.rules[earlier], decision.rules[later]
-    overlap = both.masks if isinstance(both, Box) else widen(space, point, both, decision.tested)
+    overlap = both.masks if isinstance(both, Box) else widen(space, point, both, list(dict.fromkeys(names_in(both))))
     return Diagnostic(
         "conflict",
         f"{rule_name(decision, earlier)} gives {value_text(first.outcome)} but {decision.label(later)} gives "
@@ -49,7 +49,7 @@ def _conflict(space: Space, ladder: Ladder, earlier: int, later: int, point: Poi
         f"narrow one of them, or let the earlier one win with `decide {name_text(decision.name)} by first match`",
         decision.name,
         (decision.label(earlier), decision.label(later)),
-        example(space, point, Box(overlap), ladder.inputs),
+        example(space, point, Box(overlap)),
         region=all_of([first.condition, second.condition]),
     )
 
@@ -71,6 +71,6 @@ def gaps(space: Space, ladder: Ladder) -> Iterator[Diagnostic]:
             decision.span,
             "add a rule for these records, or end the decision with `otherwise`",
             decision.name,
-            example=example(space, point, box, ladder.inputs),
+            example=example(space, point, box),
             region=region,
         )

@@ -1,6 +1,6 @@
 """Conditions as the proofs see them: two-valued logic over cells. Formulas are compared by identity."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 # The cells that each name may take. A name that is left out may take any.
@@ -77,3 +77,11 @@ def hull(formula: Formula) -> Masks:
     for other in others:
         joined = {name: mask | other[name] for name, mask in joined.items() if name in other}
     return joined
+
+
+def names_in(formula: Formula) -> Iterator[str]:
+    if isinstance(formula, Box):
+        yield from formula.masks
+    else:
+        for part in (formula.part,) if isinstance(formula, Unless) else formula.parts:
+            yield from names_in(part)

@@ -51,7 +51,8 @@ class IdleRules:
                 help = "delete it; an input that may be missing needs `optional` on its `input` line"
             else:
                 message = f"{self._decision.label(position)} never fires: all that it matches is decided by {names}"
-                help = "delete it, or move it up if it should win" if self._decision.first_match else "delete it"
+                help = "delete it or, if it should win, move it up"
+                help += "" if self._decision.first_match else " and decide `by first match`"
             yield self._finding("shadowed", position, hiders, message, help, point)
 
     def redundant(self) -> Iterator[Diagnostic]:
@@ -142,6 +143,6 @@ class IdleRules:
         record = None
         if point is not None:
             claim = ladder.formulas[position] if code == "shadowed" else ladder.fires(position)
-            record = example(self._space, point, claim, ladder.inputs)
+            record = example(self._space, point, claim)
         labels = tuple(map(self._decision.label, (position, *others)))
         return Diagnostic(code, message, rule.span, help, ladder.name, labels, record, region=rule.condition)

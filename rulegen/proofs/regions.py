@@ -16,10 +16,10 @@ _VALUES_SHOWN = 8
 _LONGEST_TEXT = 600
 
 
-def example(space: Space, point: Point, claim: Formula, names: Sequence[str]) -> Facts:
-    """A whole record where the claim holds, as it does at the point. It depends only on the named inputs."""
+def example(space: Space, point: Point, claim: Formula) -> Facts:
+    """A whole record where the claim holds, as it does at the point."""
     facts = example_in(space, {})
-    for name in names:
+    for name in space.inputs_behind(claim):
         axis = space.axes[name]
         facts[name] = axis.example(along(space, point, name).holding(claim))
         point = point.moved(name, axis.cell(facts[name]))

@@ -44,10 +44,8 @@ def _broken_claim(space: Space, requirement: Implies) -> Diagnostic | None:
         return None
     mentioned = dict.fromkeys(test.name for test in each_test(And((requirement.claim, requirement.premise))))
     ladders = [space.ladders[name] for name in mentioned if name in space.ladders]
-    used = {*mentioned, *(name for ladder in ladders for name in ladder.inputs)}
-    inputs = [name for name in space.rules.input_named if name in used]
-    record = example(space, point, broken, inputs)
-    box = widen(space, space.point_of(record), broken, inputs)
+    record = example(space, point, broken)
+    box = widen(space, space.point_of(record), broken, space.inputs_behind(broken))
     traced = trace(space.rules, record)
     results = listed([f"{name_text(each.name)} is {_result(each.decision, traced)}" for each in ladders])
     return Diagnostic(

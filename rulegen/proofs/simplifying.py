@@ -42,7 +42,7 @@ def _reduced(rules: RuleSet, deadline: float, pin: bool) -> RuleSet:
     steps: list[_Step] = [_without_idle_rules, _without_spare_tests, _with_neighbours_merged]
     turns, quiet = cycle(steps), 0
     space = Space(rules, deadline - time.monotonic())
-    while quiet < len(steps):
+    while quiet < len(steps) and not space.is_empty:
         step, quiet = next(turns), quiet + 1
         decisions = tuple(
             step(space, space.ladders[each.name], _declaring_rules(rules, each) if pin else ())

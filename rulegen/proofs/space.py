@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rulegen.proofs.axes import ListAxis, input_axis
 from rulegen.proofs.bits import members, span
-from rulegen.proofs.formulas import Box, Every, Formula, Masks, Some, Unless, every, hull, some
+from rulegen.proofs.formulas import Box, Every, Formula, Masks, Some, Unless, every, hull, names_in, some
 from rulegen.proofs.index import BoxIndex
 from rulegen.rules.conditions import And, Compare, Condition, Not, Or, Test, all_of, each_test, without_not
 from rulegen.rules.model import Decision, Implies, RuleSet
@@ -66,6 +66,12 @@ class Space:
         """A box in the rule language."""
         narrowed = [(axis, masks[name]) for name, axis in self.axes.items() if masks.get(name, axis.full) != axis.full]
         return all_of(axis.condition(mask) for axis, mask in narrowed)
+
+    def inputs_behind(self, formula: Formula) -> list[str]:
+        """The inputs that a formula depends on, as declared."""
+        names = set(names_in(formula))
+        names.update(*(self.ladders[name].inputs for name in names & self.ladders.keys()))
+        return [name for name in self.rules.input_named if name in names]
 
     def point_of(self, facts: Mapping[str, Value | None]) -> "Point":
         return Point(self, {name: self.axes[name].cell(value) for name, value in facts.items()})

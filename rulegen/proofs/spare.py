@@ -96,6 +96,6 @@ def redundant_tests(space: Space, ladder: Ladder, idle: IdleRules) -> Iterator[D
         else:
             message = f"{label} means the same without {parts}"
             help = f"write `if {region_text(shorter)}`, or run `rulegen fmt --simplify`"
-        record = example(space, point, ladder.formulas[position], ladder.inputs)
+        record = example(space, point, ladder.formulas[position])
         span = next(each_test(dropped[0])).span
         yield Diagnostic("redundant-test", message, span, help, ladder.name, (label,), record, region=rule.condition)

@@ -45,7 +45,14 @@ def test_dear_questions_come_last_and_only_if_needed(changes, dear):
 def test_why_back_and_how(piped):
     result = piped(INSURANCE, ["back", "2", "why", "back", "FEMALE ", "under 21", "how"])
     assert result.status == 0
-    told = ["no answer to take back", "What is marital?", "so decide class", "What is gender?", "What is age_band?"]
+    told = [
+        "no answer to take back",
+        "What is marital?",
+        "so decide class",
+        'Took back gender = "male".',
+        "What is gender?",
+        "What is age_band?",
+    ]
     rest = result.out
     for text in [*told, 'class = "C"\n', 'class = "C" by R3']:
         assert text in rest
@@ -112,7 +119,8 @@ def test_a_file_with_errors_is_refused(piped):
 
 
 def test_text_cannot_steer_the_terminal(piped):
-    rules = r'title e"\u001b[2J" input x one of e"\u001b[1m", b asks e"\u001b]0;" decide c if x = b then A because e"\u0007"'
+    rules = r"""title e"\u001b[2J" input x one of e"\u001b[1m", b asks e"\u001b]0;"
+        decide c if x = b then A because e"\u0007" """
     assert not {"\x1b", "\x07"} & set(piped(rules, ["why", "\x1b[A", "b", "how"]).out)
 
 

@@ -107,3 +107,8 @@ def test_json_holds_plain_values():
 def test_bad_usage(cli, arguments, told):
     result = cli("explain", INSURANCE, *arguments)
     assert result.status == 2 and told in result.err
+
+
+def test_rules_that_accept_no_record():
+    with pytest.raises(rulegen.RulegenError, match="no record is valid"):
+        rulegen.explain(rulegen.parse("input n integer from 1.2 to 1.8 decide c if n > 1 then A"), want="A")

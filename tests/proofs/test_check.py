@@ -77,7 +77,7 @@ def test_examples_are_round(text, example):
         ("decide c if a < 1 and a > 2 then A otherwise B", [("never-true", "rule 1")]),
         ("input n integer decide c if n > 1 and n < 2 then A otherwise B", [("never-true", "rule 1")]),
         (
-            "decide c by first match if a < 5 then A if a >= 5 and a < 9 then B if a between 3 and 7 then C otherwise D",
+            "decide c by first match if a < 5 then A if a >= 5 then B if a between 3 and 7 then C",
             [("shadowed", "rule 3", "rule 1", "rule 2")],
         ),
         ("decide c if a < 5 then A if a >= 5 then B otherwise C", [("shadowed", "otherwise", "rule 1", "rule 2")]),
