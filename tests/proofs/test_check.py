@@ -83,6 +83,10 @@ def test_examples_are_round(text, example):
         ("decide c if a < 5 then A if a >= 5 then B otherwise C", [("shadowed", "otherwise", "rule 1", "rule 2")]),
         ("decide c if a < 5 then A if a < 5 then A otherwise B", [("shadowed", "rule 2", "rule 1")]),
         ("decide c if a < 5 then A if a > 9 then B otherwise B", [("redundant-rule", "rule 2", "otherwise")]),
+        (
+            "decide c if a < 3 then A if a < 5 then A if a >= 3 and a < 9 then A otherwise B",
+            [("redundant-rule", "rule 1", "rule 2")],
+        ),
         ("decide c if a < 5 and a < 9 then A otherwise B", [("redundant-test", "rule 1")]),
         ("input a number from 16 decide c if a > 0 and a < 19 then A otherwise B", [("redundant-test", "rule 1")]),
         ("decide c if (a < 5 and b = 1) or (a >= 5 and b > 0) or (a < 5 and b = 0) then A otherwise B", []),
