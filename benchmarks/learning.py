@@ -47,14 +47,14 @@ def balanced_accuracy(rules: RuleSet, frame: pd.DataFrame, target: str) -> float
 
 
 def accuracy_part(shared: Path) -> None:
-    baselines = pd.read_csv(shared / "tables" / "baselines.csv").set_index(["set", "learner"])
+    baselines = pd.read_csv(shared / "tables" / "baselines.csv").set_index("learner")
     peers = {"C5.0 rules": "c50_rules", "JRip": "jrip", "C5.0 tree": "c50_tree", "J48": "j48"}
     results: list[list[Any]] = []
 
     def rows() -> Iterator[list[str]]:
         for table in public_tables(shared):
             own = [cross_validated(table, accuracy, method=method, balance="off") for method in ("compact", "c45")]
-            recorded = baselines.loc[[(table.name, peer) for peer in peers.values()], ["accuracy", "conditions"]]
+            recorded = baselines[baselines["set"] == table.name].loc[list(peers.values()), ["accuracy", "conditions"]]
             results.append([*own, *recorded.to_numpy()])
             yield [table.name, *(f"{share:.3f}, {tests:.0f}" for share, tests in results[-1])]
         shares, tests = np.array(results).T

@@ -56,7 +56,7 @@ def steadiness(trials: list[Trial]) -> Iterator[list[object]]:
     ]
 
 
-def risky_group(trial: Trial) -> tuple[str, list[NDArray[Any]], object] | None:
+def risky_group(trial: Trial) -> tuple[str, list[NDArray[Any]], Any] | None:
     """The value nearest to a twentieth of the rows, among those where the rarer class is not yet decided."""
     table, old, second, judged = trial
     outcome = second[table.target].value_counts().index[1]
@@ -70,7 +70,7 @@ def risky_group(trial: Trial) -> tuple[str, list[NDArray[Any]], object] | None:
     return f"new group: {name} = {value}", [(rows[name] == value).to_numpy() for rows in (second, judged)], outcome
 
 
-def moved_threshold(trial: Trial) -> tuple[str, list[NDArray[Any]], object] | None:
+def moved_threshold(trial: Trial) -> tuple[str, list[NDArray[Any]], Any] | None:
     """The first threshold of the old rules that takes in enough new rows when it moves by a fifth of all rows."""
     _, old, second, judged = trial
     for rule in old.goal().rules:

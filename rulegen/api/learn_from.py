@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from rulegen.api.check import usable
 from rulegen.errors import RulegenError, suggestion
-from rulegen.learning.choosing import Task, columns_to_read, prepare
+from rulegen.learning.choosing import MOST_CASES, Task, columns_to_read, prepare
 from rulegen.learning.evidence import evidenced
 from rulegen.learning.features import Feature
 from rulegen.learning.options import TREE_OPTIONS, LearnOptions
@@ -17,7 +17,7 @@ from rulegen.saving import PathLike
 from rulegen.tables.deciding import decide, inputs_to_read
 from rulegen.tables.rows import Rows
 
-_AFRESH_ONLY = (*TREE_OPTIONS, "criterion", "max_rules", "max_tests", "exact", "open", "exposure")
+_AFRESH_ONLY = (*TREE_OPTIONS, "max_rules", "max_tests", "exact", "open", "exposure")
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,9 @@ def _task(rows: Rows, options: LearnOptions, old: RuleSet, decision: Decision, r
         raise RulegenError(f"--from: no row of {table.name} is a valid record for the old rules")
     task = prepare(replace(table, columns={name: table.columns[name] for name in wanted}), options, decided.valid)
     features = tuple(_as_declared(feature, old) for feature in task.examples.features)
-    return replace(task, table=table, examples=replace(task.examples, features=features))
+    # A few new rows must not overturn rules that rest on many.
+    cases = task.lists_cases and (old.evidence is None or old.evidence.rows <= MOST_CASES)
+    return replace(task, table=table, examples=replace(task.examples, features=features), lists_cases=cases)
 
 
 def _as_declared(feature: Feature, old: RuleSet) -> Feature:

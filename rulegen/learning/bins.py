@@ -11,8 +11,8 @@ from rulegen.learning.examples import Examples, sums
 from rulegen.learning.features import Codes, Feature, Floats
 from rulegen.learning.limits import Group, Limit, Range, bits_of, packed, unpacked
 
-QUANTILES = 32
-_MOST_LABELS = 200
+_QUANTILES = 32
+_MOST_LABELS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,13 +130,13 @@ def coarsened(examples: Examples, bins: list[Bins]) -> Examples:
 
 def _round_quantiles(feature: Feature, counts: Floats) -> list[Cut]:
     seen = np.flatnonzero(counts)
-    if len(seen) <= QUANTILES:
+    if len(seen) <= _QUANTILES:
         lows, highs = seen[:-1], seen[1:]
     else:
         # Each cut may move a little either way to land on a round number.
         running = counts[seen].cumsum()
-        steps = np.arange(1, QUANTILES)
-        lower, upper = (running.searchsorted(running[-1] * (steps + side) / QUANTILES) for side in (-0.4, 0.4))
+        steps = np.arange(1, _QUANTILES)
+        lower, upper = (running.searchsorted(running[-1] * (steps + side) / _QUANTILES) for side in (-0.4, 0.4))
         lower = np.minimum(lower, len(seen) - 2)
         lows, highs = seen[lower], seen[np.clip(upper, lower + 1, len(seen) - 1)]
     return [cut_between(feature, low, high) for low, high in dict.fromkeys(zip(lows, highs, strict=True))]

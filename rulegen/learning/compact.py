@@ -20,12 +20,14 @@ from rulegen.notices import progress
 SEARCH_ROWS = 300_000
 # Up to this many, every row is needed for learning, and there is time for more trees and a second default class.
 SMALL = 15_000
-TREES = 4
+_MORE_TREES, _DEFAULTS_TRIED = 4, 2
 _FALL = 0.5
+# How many times the price of a large table may fall below chance.
 _LOWER_PRICES = 4
-A, B, S0 = 1.0, 0.3, 10
-SHAKES = 1
-DEFAULTS = 2
+# In rows: even without noise, a rule of many tests must put more than one row right.
+_LEAST_PRICE = 0.2
+# A short list is judged as if it had this much more size, since its next rule will not have all rows to itself.
+_SIZE_IN_HAND = 10
 # So low that any rule which puts one row right pays.
 _CASES_PRICE = 0.02
 # The held-out accuracy that a list must gain to be worth doubling.
@@ -49,7 +51,7 @@ def learn_list(examples: Examples, most_rules: int | None, most_tests: int | Non
 
 def chance_price(rules: RuleList) -> float:
     """About what the best of many tests gains by chance: the noise in the rows that one test has to itself."""
-    return B + A * math.sqrt(rules.grid.variance(~rules.right) / (rules.size + S0))
+    return _LEAST_PRICE + math.sqrt(rules.grid.variance(~rules.right) / (rules.size + _SIZE_IN_HAND))
 
 
 class _Limits(NamedTuple):
@@ -63,9 +65,9 @@ class _Search:
         self.grid = Grid(examples, grove.bins, limits.most_tests)
         self._seeds, self._limits = Seeds(self.grid, grove), limits
 
-    def descend(self, rules: RuleList, price: float | None = None) -> tuple[RuleList, float]:
+    def descend(self, rules: RuleList) -> tuple[RuleList, float]:
         """The list at the end of the falling price, and that price."""
-        price = rules.errors / 4 + 1 if price is None else price
+        price = rules.errors / 4 + 1
         while True:
             floor = self._floor(rules)
             price = max(price * _FALL, floor)
@@ -76,7 +78,7 @@ class _Search:
     def _floor(self, rules: RuleList) -> float:
         return _CASES_PRICE * float(self.grid.masses.min()) if self._limits.cases else chance_price(rules)
 
-    def settled(self, rules: RuleList, price: float, rounds: int = 3) -> RuleList:
+    def settled(self, rules: RuleList, price: float, rounds: int) -> RuleList:
         for _ in range(rounds):
             before = rules.cost(price)
             rules = swept(reordered(extended(rules, self._seeds, price, self._limits.most_rules)), price)
@@ -86,20 +88,13 @@ class _Search:
 
 
 def _learn_small(examples: Examples, limits: _Limits) -> RuleList:
-    search = _Search(examples, plant(examples, TREES), limits)
+    search = _Search(examples, plant(examples, _MORE_TREES), limits)
     progress(_TASK, 0.3)
-    commonest = np.argsort(-examples.totals, kind="stable")[:DEFAULTS].tolist()
+    commonest = np.argsort(-examples.totals, kind="stable")[:_DEFAULTS_TRIED].tolist()
     found = [search.descend(RuleList(search.grid, (), default)) for default in commonest]
     progress(_TASK, 0.8)
     price = max(price for _, price in found)
-    best = min((rules for rules, _ in found), key=lambda rules: round(rules.cost(price), 6))
-    for _ in range(SHAKES):
-        # Rules that pay only together get in at a lower price, and may then push others out.
-        shaken = search.settled(search.settled(best, price * _FALL), price)
-        if shaken.cost(price) >= best.cost(price) - 1e-9:
-            break
-        best = shaken
-    return best
+    return min((rules for rules, _ in found), key=lambda rules: round(rules.cost(price), 6))
 
 
 def _learn_large(examples: Examples, limits: _Limits) -> RuleList:

@@ -8,7 +8,7 @@ import numpy as np
 from rulegen.learning.choosing import Task
 from rulegen.learning.examples import sums
 from rulegen.rules.model import Count, Decision, Evidence, Rate, RuleSet
-from rulegen.rules.values import number
+from rulegen.rules.values import Value, number
 from rulegen.tables.deciding import decide
 from rulegen.tables.table import NumberColumn
 
@@ -24,7 +24,7 @@ def count_rules(rules: RuleSet, task: Task, rate: Rate | None) -> list[Count]:
         assert isinstance(events, NumberColumn) and isinstance(exposure, NumberColumn)
         hits, totals = events.values[examples.origins] * totals, exposure.values[examples.origins] * totals
     else:
-        label_of = {value: label for label, value in enumerate(task.classes)}
+        label_of: dict[Value | None, int] = {value: label for label, value in enumerate(task.classes)}
         wanted = [rate.event if rate else rule.outcome for rule in decision.all_rules]
         hits = totals * (np.array([-1, *(label_of.get(value, -1) for value in wanted)])[fired] == examples.labels)
     pairs = zip(sums(fired, hits, size)[1:], sums(fired, totals, size)[1:], strict=True)

@@ -66,11 +66,11 @@ def encode(column: Column, rows: Mask | slice) -> tuple[Feature, Codes]:
     if column.kind == "boolean":
         codes = np.nan_to_num(values, nan=2).astype(np.int32)
         return Feature(column.name, "boolean", (False, True), _NO_NUMBERS, bool((codes == 2).any()), True), codes
-    given, distinct = pd.factorize(values)
+    found, distinct = pd.factorize(values)
     order = np.argsort(distinct)
     rank = np.full(len(distinct) + 1, len(distinct), np.int32)
     rank[order] = np.arange(len(distinct))
-    return Feature(column.name, column.kind, (), distinct[order] + 0.0, bool((given < 0).any())), rank[given]
+    return Feature(column.name, column.kind, (), distinct[order] + 0.0, bool((found < 0).any())), rank[found]
 
 
 def all_values(feature: Feature) -> tuple[Value, ...]:

@@ -69,7 +69,7 @@ def consistent(examples: Examples) -> Examples:
 
 def with_exceptions(listed: Sequence[Entry], default: int, examples: Examples) -> list[Entry]:
     """The list under a rule for every row that it gets wrong: a leaf of an exact tree, as wide as it can be."""
-    covers = [np.logical_and.reduce(_passes(path, examples)).nonzero()[0] for path, _ in listed]
+    covers = [np.flatnonzero(np.logical_and.reduce(_passes(path, examples))) for path, _ in listed]
     decided = np.full(len(examples), default)
     for rows, (_, outcome) in reversed(list(zip(covers, listed, strict=True))):
         decided[rows] = outcome
@@ -83,7 +83,7 @@ def with_exceptions(listed: Sequence[Entry], default: int, examples: Examples) -
         passes = np.array(_passes(path, examples)).reshape(len(path), len(examples))
         if path and (wrong & passes.all(axis=0)).any():
             needed = _needed(~passes.compress(examples.labels != leaf.outcome, axis=1))
-            rows = passes[needed].all(axis=0).nonzero()[0]
+            rows = np.flatnonzero(passes[needed].all(axis=0))
             wrong[rows] = False
             kept = {position: path[position] for position, keep in zip(path, needed, strict=True) if keep}
             exceptions.append(((kept, leaf.outcome), rows))

@@ -1,6 +1,7 @@
 """The binned rows that a list of rules is searched on: what a rule covers, what it costs, and its histograms."""
 
 import math
+from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from rulegen.learning.limits import Path, unpacked
 # Sizes, in tests: of a rule apart from its tests, and of each label in a list after the first.
 RULE_SIZE, LABEL_SIZE = 1, 0.25
 _CACHED_BYTES = 200_000_000
+# Features with more bins go in a block of their own, so as not to widen the others.
+_NARROW = 64
 
 
 class Draft(NamedTuple):
@@ -51,10 +54,12 @@ class Grid:
         self.of_class = [self.labels == label for label in range(examples.classes)]
         self.blocks: list[Block] = []
         self.width = 0
-        for ordered in (True, False):
-            if positions := [place for place, each in enumerate(bins) if each.feature.ordered == ordered]:
-                self.blocks.append(self._block(positions, ordered))
-                self.width += len(positions) * self.blocks[-1].width
+        sorts: dict[tuple[bool, bool], list[int]] = defaultdict(list)
+        for position, each in enumerate(bins):
+            sorts[each.feature.ordered, each.count > _NARROW].append(position)
+        for (ordered, _), positions in sorts.items():
+            self.blocks.append(self._block(positions, ordered))
+            self.width += len(positions) * self.blocks[-1].width
         self._masks: dict[tuple[int, int], Mask] = {}
         self._sizes: dict[tuple[int, int], tuple[int, float]] = {}
 
@@ -91,9 +96,13 @@ class Grid:
 
     def _passes(self, position: int, bits: int) -> Mask:
         codes, (first, stop) = self.examples.codes[position], span(bits)
-        if bits and bits == (1 << stop) - (1 << first):
-            return (codes >= first) & (codes < stop)
-        return unpacked(bits, self.bins[position].count + 1).take(codes)
+        contiguous = bits and bits == (1 << stop) - (1 << first)
+        mask: Mask = (
+            (codes >= first) & (codes < stop)
+            if contiguous
+            else unpacked(bits, self.bins[position].count + 1).take(codes)
+        )
+        return mask
 
     def covers(self, draft: Draft) -> Mask:
         mask = self.everywhere if draft.fixed is None else self.fixed[draft.fixed]

@@ -33,7 +33,7 @@ _OTHER_LABEL = "\0"
 def cuts_in(decision: Decision, features: Sequence[Feature]) -> dict[int, set[Cut]]:
     """The thresholds that a decision's rules use, by the position of their feature."""
     positions = {feature.name: position for position, feature in enumerate(features) if feature.ordered}
-    cuts = defaultdict(set)
+    cuts: dict[int, set[Cut]] = defaultdict(set)
     for rule in decision.rules:
         for test in each_test(without_not(rule.condition)):
             if test.name in positions:
@@ -55,11 +55,15 @@ class Inheritance:
         old: RuleSet,
         decision: Decision,
         outcomes: Sequence[Value | None],
+        fallback: Value | None,
         grid: Grid,
         examples: Examples,
         table: Table,
     ) -> None:
-        """`outcomes` are by label, and `table` also has a column for each decision that this one tests."""
+        """`outcomes` are by label, and `table` also has a column for each decision that this one tests.
+
+        `fallback` is for an `otherwise`, should the decision have none.
+        """
         self._old, self._decision, self._outcomes = old, decision, outcomes
         self._grid, self._examples = grid, examples
         self._positions = {feature.name: position for position, feature in enumerate(examples.features)}
@@ -67,7 +71,9 @@ class Inheritance:
         # For each rule, the parts that `and` joins, with the feature of each that the search can change.
         self._parts: list[list[tuple[Condition, int | None]]] = []
         drafts = [self._draft(rule, table) for rule in decision.rules]
-        self.start = RuleList(grid, drafts, outcomes.index(decision.otherwise.outcome if decision.otherwise else None))
+        self.start = RuleList(
+            grid, drafts, outcomes.index(decision.otherwise.outcome if decision.otherwise else fallback)
+        )
 
     def _draft(self, rule: Rule, table: Table) -> Draft:
         grid, limits, parts = self._grid, dict[int, int](), list[tuple[Condition, int | None]]()
@@ -94,7 +100,7 @@ class Inheritance:
         ids = self._new_ids()
         revised = tuple(self._rule(rules, place, ids) for place in range(len(rules.drafts)))
         otherwise = decision.otherwise
-        if rules.default != self.start.default:
+        if self._outcomes[rules.default] != (otherwise.outcome if otherwise else None):
             otherwise = _changed(otherwise, ALWAYS, self._outcome(rules.default))
         first_match = decision.first_match or rules.drafts != self.start.drafts
         changed = replace(decision, rules=revised, otherwise=otherwise, first_match=first_match)

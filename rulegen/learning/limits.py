@@ -62,14 +62,15 @@ class Group(NamedTuple):
         negated = self.bits < 0
         if feature.closed:
             # `in` reads better than `not in`, and is worth a slightly longer list.
-            negated = inside.all() or inside.sum() > max(count - inside.sum() + 1, 3)
+            allowed = int(inside.sum())
+            negated = allowed == count or allowed > max(count - allowed + 1, 3)
         listed = tuple(feature.labels[code] for code in np.flatnonzero(inside != negated))
         if not listed and not negated:
             return Missing(name)
         present: Condition = ALWAYS
         if listed:
             single = Compare(name, "!=" if negated else "=", listed[0])
-            present = single if len(listed) == 1 else Member(name, listed, bool(negated))
+            present = single if len(listed) == 1 else Member(name, listed, negated)
         return _or_missing(name, present, feature.has_missing and bool(self.bits >> count & 1))
 
 

@@ -10,7 +10,8 @@ from rulegen.learning.grid import Draft, Grid
 from rulegen.learning.refining import refine
 from rulegen.learning.seeds import Seeds
 
-PATIENCE = 8
+# How many seeds in a row may fail before the rest are given up.
+_PATIENCE = 8
 
 
 class RuleList:
@@ -89,7 +90,8 @@ class RuleList:
 
 def _overlaid(grid: Grid, draft: Draft, rest: Mask) -> Mask:
     """The rows that are right when a rule stands above rules that get `rest` right."""
-    return rest ^ (grid.covers(draft) & (grid.of_class[draft.outcome] ^ rest))
+    right: Mask = rest ^ (grid.covers(draft) & (grid.of_class[draft.outcome] ^ rest))
+    return right
 
 
 def swept(rules: RuleList, price: float) -> RuleList:
@@ -121,7 +123,7 @@ def extended(rules: RuleList, seeds: Seeds, price: float, most_rules: float) -> 
     """With the seeds that pay once refined. In a full list, a seed must pay more than the rule it pushes out."""
     failures = 0
     for seed in seeds.promising(rules.first, rules.right, len(rules.drafts) + 1, price):
-        if failures >= PATIENCE:
+        if failures >= _PATIENCE:
             break
         if rules.best_place(seed)[1] <= 0:
             continue

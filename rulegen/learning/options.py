@@ -16,7 +16,7 @@ CHOICES = {
     "prune": ("error", "validation", "mdl", "none"),
     "balance": ("auto", "on", "off"),
 }
-TREE_OPTIONS = ("form", "order", "prune", "min_rows", "max_depth")
+TREE_OPTIONS = ("form", "order", "criterion", "prune", "min_rows", "max_depth")
 _LEAST = {"min_rows": 1, "max_depth": 1, "max_rules": 1, "max_tests": 1, "bands": 2}
 _CLASHES = {
     "exact": ("max_rules", "max_tests", "min_rows", "max_depth", "exposure"),

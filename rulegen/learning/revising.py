@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rulegen.errors import RulegenError
+from rulegen.language.diagnostics import Diagnostic
 from rulegen.language.parser import read_rules
 from rulegen.learning.choosing import Task, class_costs
 from rulegen.learning.compact import SEARCH_ROWS, SMALL, chance_price
@@ -20,15 +21,16 @@ from rulegen.learning.refining import refine, steps
 from rulegen.learning.searching import ABOVE, BELOW
 from rulegen.learning.seeds import Seeds, plant
 from rulegen.notices import counted, note, progress
-from rulegen.proofs.checking import errors
+from rulegen.proofs.checking import errors, findings
 from rulegen.proofs.space import DEFAULT_TIMEOUT
-from rulegen.rules.model import Decision, Rate, RuleSet
+from rulegen.rules.model import Decision, Rate, Rule, RuleSet
 from rulegen.rules.values import Value
 from rulegen.tables.deciding import decide
 
 # A change must gain this many standard errors, besides the price of what it adds.
-CLEARLY = 2.5
+_CLEARLY = 2.5
 _SEEDS_TRIED = 20
+_MOST_FINDINGS = 500
 
 
 class _Change(NamedTuple):
@@ -50,17 +52,41 @@ def revise(old: RuleSet, decision: Decision, rate: Rate | None, task: Task, pinn
     decided = decide(old, task.table)
     chained = {name: decided.outcomes(name) for name in decision.tested if name in old.decision_named}
     table = replace(task.table, columns=task.table.columns | chained)
-    inheritance = Inheritance(old, decision, outcomes, grid, examples, table)
+    known = _findings(old, decision.name)
+    # Changing a rule of a decision that had no gap must not open one.
+    gapless = not any(each.code == "gap" for each in known)
+    fallback = outcomes[int(examples.totals.argmax())] if gapless else None
+    inheritance = Inheritance(old, decision, outcomes, fallback, grid, examples, table)
     revision = _Revision(inheritance, Seeds(grid, grove), set(pinned), task.lists_cases, set())
     rules = revision.finished()
     if revision.refused:
         note(f"Left out {counted(len(revision.refused), 'change')} that the old file's requirements or outputs forbid.")
     if rules is inheritance.start:
         return old
-    revised = inheritance.rule_set(rules)
+    kept = {*(decision.all_rules[place] for place in pinned), *_hidden(decision, known)}
+    revised = _without_hidden(inheritance.rule_set(rules), decision.name, kept)
     # Inputs that were worked out from the tests would change with them, so they are written down if they would.
     reread = read_rules(str(revised), "")[0] if old.inferred else None
     return reread if reread and set(reread.inputs) == set(revised.inputs) else replace(revised, inferred=False)
+
+
+def _findings(rules: RuleSet, name: str) -> list[Diagnostic]:
+    return [each for each in findings(rules, DEFAULT_TIMEOUT, _MOST_FINDINGS) if each.decision == name]
+
+
+def _hidden(decision: Decision, found: list[Diagnostic]) -> set[Rule]:
+    labels = {each.rules[0] for each in found if each.code == "shadowed"}
+    return {rule for place, rule in enumerate(decision.all_rules) if decision.label(place) in labels}
+
+
+def _without_hidden(rules: RuleSet, name: str, kept: set[Rule]) -> RuleSet:
+    """Without the rules that the changes have left no record to decide."""
+    decision = rules.decision_named[name]
+    hidden = _hidden(decision, _findings(rules, name)) - kept
+    hidden = {rule for rule in hidden if decision.all_rules.count(rule) == 1}
+    otherwise = None if decision.otherwise in hidden else decision.otherwise
+    left = replace(decision, rules=tuple(rule for rule in decision.rules if rule not in hidden), otherwise=otherwise)
+    return replace(rules, decisions=tuple(left if each is decision else each for each in rules.decisions))
 
 
 def _outcomes(decision: Decision, rate: Rate | None, task: Task) -> list[Value | None]:
@@ -146,7 +172,7 @@ class _Revision:
         changed = self._applied(rules, change)
         if changed.errors >= rules.errors or change in self.refused or self._breaks_pin(changed):
             return 0
-        doubt = 0 if self.cases else CLEARLY * math.sqrt(rules.grid.variance(rules.right != changed.right))
+        doubt = 0 if self.cases else _CLEARLY * math.sqrt(rules.grid.variance(rules.right != changed.right))
         return rules.errors - changed.errors - doubt - price * max(changed.size - rules.size, 0) - 1e-9
 
     def _made(self, rules: RuleList, change: _Change) -> RuleList:

@@ -21,7 +21,6 @@ _PRICE_SHARE = 0.3
 _TREE_ROWS = 20_000
 # How many of the first tree's thresholds on a feature become edges of bins.
 _TREE_CUTS = 8
-TOL = 2000
 
 
 class Grove(NamedTuple):
@@ -36,7 +35,7 @@ def plant(examples: Examples, more_trees: int, known_cuts: Mapping[int, set[Cut]
     sample = examples.sample(_TREE_ROWS)
     tiny = len(sample) <= 100
     # Paths that end in a few rows of a large table would never pay.
-    tolerance = len(sample) / TOL * min(float(sample.masses.min()), 1)
+    tolerance = len(sample) / 2000 * min(float(sample.masses.min()), 1)
     root = grow(sample, Growth(Splitter(charges_choice=not tiny), through_zero=tiny, tolerance=tolerance))
     bins = choose_bins(examples, _edges(root, examples, known_cuts or {}))
     grove = Grove(bins, [(root, Bins.bits)])

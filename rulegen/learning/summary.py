@@ -48,9 +48,14 @@ def result_lines(task: Task, learned: Learned, rules: RuleSet) -> Iterator[str]:
     elif learned.rate:
         yield from _balance_lines(task, decision)
     else:
-        right = _total(decision)
-        fit = f"{right.hits:,.0f} of {counted(right.total, 'case')}" if task.lists_cases else _share(right)
-        yield f"Right on {fit}" + ("." if task.lists_cases else " of the rows it learned from.")
+        yield _fit_line(task, decision)
+
+
+def _fit_line(task: Task, decision: Decision) -> str:
+    right, rows = _total(decision).hits, task.examples.rows
+    if task.lists_cases:
+        return f"Right on {right:,.0f} of {counted(rows, 'case')}."
+    return f"Right on {right / rows:.1%} of the rows it learned from."
 
 
 def assessment_line(task: Task, learned: Learned, found: Assessment) -> str:
@@ -82,6 +87,8 @@ def tradeoff_rows(points: Iterable[tuple[int | None, Learned, Assessment]]) -> I
 
 def revision_lines(task: Task, old: RuleSet, new: RuleSet, name: str) -> Iterator[str]:
     before, after = old.decision_named[name], new.decision_named[name]
+    if not (new.evidence and new.evidence.rate):
+        yield _fit_line(task, after)
     was, now = ({(rule.condition, rule.outcome) for rule in each.all_rules} for each in (before, after))
     gone = [before.label(at) for at, rule in enumerate(before.all_rules) if (rule.condition, rule.outcome) not in now]
     come = [after.label(at) for at, rule in enumerate(after.all_rules) if (rule.condition, rule.outcome) not in was]

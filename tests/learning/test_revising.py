@@ -107,6 +107,11 @@ def test_rows_outside_the_declarations_are_counted_and_left_out(caplog):
     assert "left out 5 rows" in caplog.text
 
 
+def test_a_few_noisy_rows_do_not_overturn_rules_that_rest_on_many():
+    old = rulegen.learn(drivers(), "risk")
+    assert logic(rulegen.learn(drivers(40, seed=1, noise=0.2), from_=old)) == logic(old)
+
+
 def test_rated_rules_stay_rated():
     frame = drivers(4_000)
     chance = np.random.default_rng(1).random(len(frame))
@@ -121,11 +126,13 @@ def test_rated_rules_stay_rated():
 @pytest.mark.parametrize("method", ["id3", "compact"])
 @pytest.mark.parametrize("seed", range(3))
 def test_revising_on_unrelated_rows_gives_a_better_file_with_no_errors(method, seed):
-    old = rulegen.learn(jumble(seed, rows=60), "y", method=method, open=True, balance="off")
+    old = rulegen.learn(jumble(seed, rows=60), "y", method=method, open=seed == 0, balance="off")
     frame = jumble(seed + 10, rows=300)
     revised = rulegen.learn(frame, from_=old)
     assert rulegen.parse(str(revised)) == revised
-    assert [each for each in rulegen.check(revised) if each.severity == "error" or each.code == "gap"] == []
+    assert [
+        each for each in rulegen.check(revised) if each.severity == "error" or each.code in ("gap", "shadowed")
+    ] == []
     assert accuracy(revised, frame) > accuracy(old, frame)
 
 
