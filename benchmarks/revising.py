@@ -62,7 +62,7 @@ def risky_group(trial: Trial) -> tuple[str, list[NDArray[Any]], Any] | None:
     outcome = second[table.target].value_counts().index[1]
     changeable = second[decisions(old, second) != outcome]
     groups = [
-        (abs(count / len(second) - 0.05), name, value)
+        (abs(np.log(count / len(second) / 0.05)), name, value)
         for name in second.columns[:-1]
         for value, count in changeable[name].value_counts().head(30).items()
     ]

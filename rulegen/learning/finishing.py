@@ -78,7 +78,7 @@ def with_exceptions(listed: Sequence[Entry], default: int, examples: Examples) -
         return list(listed)
     leaves = sorted(grow(examples, Growth(through_zero=True)).leaves(), key=lambda leaf: -leaf[1].rows)
     exceptions: list[tuple[Entry, Codes]] = []
-    for done, (path, leaf) in enumerate(leaves):
+    for done, (path, leaf) in enumerate(leaves, 1):
         progress("Adding exceptions", done / len(leaves))
         passes = np.array(_passes(path, examples)).reshape(len(path), len(examples))
         if path and (wrong & passes.all(axis=0)).any():

@@ -15,6 +15,7 @@ from rulegen.notices import progress
 
 # Rows times features (times classes, where those are many) that one scan may hold.
 _SCAN_SIZE = 500_000
+_TASK = "Growing the tree"
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,10 @@ def grow(examples: Examples, growth: Growth) -> Node:
         if not buds:
             break
         if growth.reports_progress:
-            progress("Growing the tree", 1 - sum(len(bud.rows) for bud in buds) / len(examples))
+            progress(_TASK, 1 - sum(len(bud.rows) for bud in buds) / len(examples))
         buds, depth = _split_level(buds, examples, growth), depth + 1
+    if growth.reports_progress:
+        progress(_TASK, 1)
     return root
 
 

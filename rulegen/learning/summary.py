@@ -35,14 +35,14 @@ def reading_lines(task: Task) -> Iterator[str]:
 def result_lines(task: Task, learned: Learned, rules: RuleSet) -> Iterator[str]:
     """`rules` are the learned ones with their counts."""
     (decision,) = rules.decisions
-    yield f"Learned {size_text(rules)} {_method_text(task, learned)}."
     if decision.rules:
+        size = f"{counted(len(decision.rules), 'rule')}{' and `otherwise`' * bool(decision.otherwise)}"
+        yield f"Learned {size} ({counted(rules.test_count, 'test')}) {_method_text(task, learned)}."
         unused = len(task.examples.features) - len(rules.inputs)
-        yield f"Uses {_listed(each.name for each in rules.inputs)}" + (
-            f"; {unused:,} more went unused." if unused else "."
-        )
+        others = f"; {counted(unused, 'other column')} went unused" if unused else ""
+        yield f"Uses {_listed(each.name for each in rules.inputs)}{others}."
     else:
-        yield f"No rule is needed or found: {_why_no_rules(task)}."
+        yield f"Learned `otherwise` alone: {_why_no_rules(task, learned)}."
     if learned.rate and learned.rate.per:
         yield from _band_lines(task, learned, decision)
     elif learned.rate:
@@ -103,7 +103,8 @@ def revision_lines(task: Task, old: RuleSet, new: RuleSet, name: str) -> Iterato
         for verb, labels in (("changed", changed), ("dropped", dropped), ("added", added))
         if labels
     )
-    yield f"Kept {len(before.all_rules) - len(gone):,} of {counted(len(before.all_rules), 'rule')}{''.join(edits)}."
+    count = len(before.all_rules)
+    yield f"Kept {count - len(gone):,} of {counted(count, 'rule')}{''.join(edits)}."
     origins, numbers = task.examples.origins, dict[Value, int]()
     outcomes = [
         np.array([*(numbers.setdefault(rule.outcome, len(numbers)) for rule in decision.all_rules), -1])[
@@ -113,12 +114,6 @@ def revision_lines(task: Task, old: RuleSet, new: RuleSet, name: str) -> Iterato
     ]
     flipped = task.examples.copies[outcomes[0] != outcomes[1]].sum()
     yield f"The decision changes for {flipped:,.0f} of {counted(task.examples.rows, 'row')}."
-
-
-def size_text(rules: RuleSet) -> str:
-    count = sum(len(decision.rules) for decision in rules.decisions)
-    default = " and `otherwise`," if any(decision.otherwise for decision in rules.decisions) else ""
-    return f"{counted(count, 'rule')}{default} with {counted(rules.test_count, 'test')}{',' * bool(default)}"
 
 
 def _method_text(task: Task, learned: Learned) -> str:
@@ -131,12 +126,16 @@ def _method_text(task: Task, learned: Learned) -> str:
     return f"by {method}" + (f", since {why[method]}" if method in why else "")
 
 
-def _why_no_rules(task: Task) -> str:
+def _why_no_rules(task: Task, learned: Learned) -> str:
     if len(task.classes) == 1:
         return f"every row has the class {value_text(task.classes[0])}"
     if not task.examples.features:
         return "there is no column left to test"
-    return "no test does clearly better than one answer for every row"
+    reason = "no test does clearly better than one answer for every row"
+    if learned.rate or learned.plan.balanced or (len(task.classes) == 2 and task.options.balance == "auto"):
+        return reason
+    counts = task.classes[0] == 0 and task.table.columns[task.target].kind == "number"
+    return f"{reason}; --balance on looks for rare classes" + ", and --exposure for rates of claims" * counts
 
 
 def _band_lines(task: Task, learned: Learned, decision: Decision) -> Iterator[str]:
@@ -157,7 +156,8 @@ def _balance_lines(task: Task, decision: Decision) -> Iterator[str]:
         )
     above = _total(decision, ABOVE)
     if above.total:
-        yield f"{_event(task)} in {_share(above)} of the {value_text(ABOVE)} rows, and {_share(_total(decision))} of all."
+        average = _share(_total(decision))
+        yield f"{_event(task)} in {_share(above)} of the {value_text(ABOVE)} rows, and {average} of all."
 
 
 def _event(task: Task) -> str:
