@@ -7,6 +7,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import reduce
 from itertools import islice
 
 import clevercsv
@@ -60,7 +61,7 @@ class DelimitedSource(Source):
             options = self._arrow_options()
             stream = pa.CompressedInputStream(file, "gzip") if self._file.compressed else file
             for batch in _gathered(pa.csv.open_csv(stream, *options), rows_in_batch(len(self.header))):
-                table = self._without_empty_rows(batch)
+                table = self._data_rows(batch)
                 done += len(table)
                 yield table.select(positions), min(0.99, file.tell() / self._file.size)
             return
@@ -69,7 +70,7 @@ class DelimitedSource(Source):
     def whole(self, positions: Sequence[int]) -> pa.Table:
         with suppress(pa.ArrowException, _Irregular):
             stream = pa.input_stream(str(self._file.path), "gzip" if self._file.compressed else None)
-            return self._without_empty_rows(pa.csv.read_csv(stream, *self._arrow_options())).select(positions)
+            return self._data_rows(pa.csv.read_csv(stream, *self._arrow_options())).select(positions)
         return pa.concat_tables(batch for batch, _ in self._python_batches(positions, 0))
 
     def _arrow_options(self) -> tuple[object, ...]:
@@ -83,9 +84,13 @@ class DelimitedSource(Source):
             pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
 
-    def _without_empty_rows(self, table: pa.Table) -> pa.Table:
+    def _data_rows(self, table: pa.Table) -> pa.Table:
+        """Without empty rows, or the header again where files were joined."""
         if self._file.quote_marks and any(map(_has_line_break, table.columns)):
             raise _Irregular
+        if len(self.header) > 1 and pc.any(pc.equal(table.column(0), self.header[0])).as_py():
+            same = (pc.equal(column, name) for column, name in zip(table.columns, self.header, strict=True))
+            table = table.filter(pc.invert(reduce(pc.and_, same)))
         empty = pa.scalar(True)
         for column in table.columns:
             empty = pc.and_(empty, pc.equal(pc.utf8_trim(column, BLANKS), ""))
@@ -105,7 +110,7 @@ class DelimitedSource(Source):
     def _rows(self) -> Iterator[tuple[list[str], float]]:
         width = len(self.header)
         for row, line, share in islice(self._records(), self._header_row + 1, None):
-            if not any(cell.strip(BLANKS) for cell in row):
+            if not any(cell.strip(BLANKS) for cell in row) or (width > 1 and row == self.header):
                 continue
             if len(row) != self._row_length or (len(row) > width and filled(row[width:])):
                 short = len(row) < self._row_length

@@ -209,3 +209,8 @@ def test_a_row_of_totals_is_pointed_out(saved, told):
     assert "totals" not in told()
     cells(saved("id,paid\na,5\nb,1\nTotal,6\n"))
     assert "row 3: this looks like a row of totals" in told()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_header_of_a_joined_file_is_not_a_row(saved, encoding):
+    assert cells(saved("a,b\nx,y\na,b\na,z\n".encode(encoding))) == {"a": ["x", "a"], "b": ["y", "z"]}
