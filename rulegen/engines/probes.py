@@ -20,7 +20,7 @@ from rulegen.rules.values import Kind, Value, number
 
 Record = Mapping[str, object]
 
-# Every rule that can fire, and each distinct test in those, is probed. These bound the work beyond that, for each decision.
+# Every rule that can fire, and each distinct test in those, is probed. These bound the rest of the work.
 _REPEATED_TESTS = 1500
 _OVERLAPS = 1500
 _DEAD_RULES_PROBED = 100
