@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rulegen.api.apply import apply as apply
     from rulegen.api.check import check as check
+    from rulegen.api.consult import consult as consult
     from rulegen.api.decide import decide as decide
     from rulegen.api.diff import diff as diff
     from rulegen.api.explain import explain as explain
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "apply": "api.apply",
     "check": "api.check",
+    "consult": "api.consult",
     "decide": "api.decide",
     "diff": "api.diff",
     "explain": "api.explain",

@@ -26,7 +26,7 @@ class Checked(NamedTuple):
 
 def usable(rules: RuleSet | PathLike) -> RuleSet:
     """The rules, once proved free of errors. Otherwise `RuleFileError`, which lists them."""
-    rules = _loaded(rules)
+    rules = loaded(rules)
     if id(rules) not in _FREE_OF_ERRORS:
         if found := errors(rules, DEFAULT_TIMEOUT):
             raise RuleFileError(found, rules.source)
@@ -53,7 +53,7 @@ def checked(given: RuleSet | PathLike, data: object, timeout: float, limit: int,
     refuse_bad_effort(timeout, limit)
     refuse_stray_reading(data, reading)
     try:
-        rules = _loaded(given)
+        rules = loaded(given)
         if rules.source is None:
             from rulegen.api.files import parse
 
@@ -79,7 +79,7 @@ def refuse_stray_reading(data: object, reading: dict[str, Any]) -> None:
         raise RulegenError(f"the option `{next(iter(reading))}` is unknown, or is for reading data and none was given")
 
 
-def _loaded(rules: RuleSet | PathLike) -> RuleSet:
+def loaded(rules: RuleSet | PathLike) -> RuleSet:
     if isinstance(rules, RuleSet):
         return rules
     from rulegen.api.files import load

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from rulegen.api.check import refuse_bad_effort, refuse_stray_reading, usable
+from rulegen.api.check import loaded, refuse_bad_effort, refuse_stray_reading, usable
 from rulegen.api.data import open_data
 from rulegen.errors import RulegenError
 from rulegen.proofs.checking import DEFAULT_LIMIT
@@ -43,7 +43,7 @@ def diff(
     if output is not None and data is None:
         raise RulegenError("-o writes the rows that change, so it needs data: rulegen diff OLD NEW DATA -o FILE")
     refuse_to_replace(output, old, new, data)
-    before, after = usable(old), usable(new)
+    before, after = _comparable(old), _comparable(new)
     rows = None if data is None else open_data(data, **reading)
     difference = compare(before, after, timeout, limit, decision)
     if rows is None:
@@ -52,6 +52,12 @@ def diff(
     if output is not None:
         _write_changed(rows, before, after, names, output)
     return _with_rows(difference, rows, before, after, names)
+
+
+def _comparable(rules: RuleSet | PathLike) -> RuleSet:
+    """Requirements change no decision, and one that now fails is a good reason to ask what changed."""
+    rules = loaded(rules)
+    return usable(replace(rules, requirements=()) if rules.requirements else rules)
 
 
 def _with_rows(difference: Difference, rows: Rows, old: RuleSet, new: RuleSet, names: Sequence[str]) -> Difference:
@@ -82,11 +88,8 @@ def _write_changed(rows: Rows, old: RuleSet, new: RuleSet, names: Sequence[str],
     import pyarrow as pa
 
     from rulegen.tables.applying import rule_columns
-    from rulegen.tables.local import LocalRows
     from rulegen.tables.writing import Added
 
-    if not isinstance(rows, LocalRows):
-        raise RulegenError(f"-o cannot copy rows out of {rows.name}; give one file or a frame, or leave -o out")
     sides = {"old": old, "new": new}
     columns = [
         (f"{name}_{side}{column.name.removeprefix(name).removesuffix('_decided')}", place, column)

@@ -60,11 +60,8 @@ def _outcome(rules: RuleSet, goal: Decision, want: Value) -> Value:
 
 def _row_facts(rules: RuleSet, data: object, row: int, instead: Facts, reading: dict[str, Any]) -> Facts:
     from rulegen.api.data import open_data
-    from rulegen.tables.local import LocalRows
 
     rows = open_data(data, **reading)
-    if not isinstance(rows, LocalRows):
-        raise RulegenError(f"the rows of {rows.name} have no numbers; give the record's values as name=value")
     cells = rows.record(row, rules)
     try:
         return known_facts(rules, cells | instead)

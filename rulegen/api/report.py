@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from rulegen.api.check import checked, refuse_stray_reading
+from rulegen.api.check import checked, loaded, refuse_stray_reading
 from rulegen.api.data import open_data
 from rulegen.api.diff import diff
-from rulegen.api.files import load
 from rulegen.api.score import truth_column
 from rulegen.audit.dossier import Dossier
 from rulegen.audit.report import report_html
@@ -54,11 +53,11 @@ def report(
             groups = list(
                 protected_facts(audited, goal, rows, [protected] if isinstance(protected, str) else protected)
             )
-    older = against if against is None or isinstance(against, RuleSet) else load(against)
+    older = None if against is None else loaded(against)
     difference = None if older is None else diff(_as_counted(older), _as_counted(audited), rows)
     return report_html(Dossier(audited, goal, findings, verdicts(audited), scores, groups, older, difference))
 
 
 def _as_counted(rules: RuleSet) -> RuleSet:
-    """The rules as the report runs them: where two conflict the earlier decides, and requirements stop nothing."""
-    return replace(rules, requirements=(), decisions=tuple(replace(each, first_match=True) for each in rules.decisions))
+    """The rules as the report runs them: where two conflict the earlier decides."""
+    return replace(rules, decisions=tuple(replace(each, first_match=True) for each in rules.decisions))

@@ -16,8 +16,7 @@ def simplify(rules: RuleSet | PathLike, *, timeout: float = DEFAULT_TIMEOUT) -> 
     try:
         after = simplified(before, timeout)
     except OutOfTimeError:
-        help = "in Python, `rulegen.simplify(rules, timeout=...)` allows more"
-        raise RulegenError(f"not proved: simplifying took over {timeout:g} seconds; {help}") from None
+        raise RulegenError(f"not proved: simplifying took over {timeout:g} seconds; --timeout allows more") from None
     if after.stale and not before.stale:
         note("The counts belong to the rules as they were; renew them with `rulegen score --update`.")
     return after

@@ -7,19 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from rulegen.cli.console import emit_json, error_text
-from rulegen.cli.options import AsJson, DataOption, reads_data
+from rulegen.cli.options import AsJson, DataOption, Timeout, reads_data
 from rulegen.errors import RulegenError
 from rulegen.notices import counted, note
 
 if TYPE_CHECKING:
     from rulegen.api.check import Checked
 
-Timeout = Annotated[float, Option(metavar="SECONDS", help="Give up after this long, with the answer `not proved`.")]
-
 
 @reads_data
 def run(
-    paths: Annotated[list[Path], Argument(metavar="RULES", help="Rule files.", show_default=False)],
+    paths: Annotated[list[Path], Argument(metavar="RULES...", help="Rule files.", show_default=False)],
     reading: dict[str, Any],
     data: DataOption = None,
     strict: Annotated[bool, Option("--strict", help="Exit 1 on warnings too.")] = False,

@@ -2,7 +2,9 @@
 
 import json
 import logging
+import shutil
 import sys
+import textwrap
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,6 +26,17 @@ def emit(text: str, output: Path | None = None) -> None:
         sys.stdout.write(text)
     else:
         write_text(output, text)
+
+
+def show(text: str) -> None:
+    """Print text. At a terminal, long lines break between words and keep their indent."""
+    if not sys.stdout.isatty():
+        print(text)
+        return
+    width = max(40, shutil.get_terminal_size().columns - 1)
+    for line in text.split("\n"):
+        indent = " " * (len(line) - len(line.lstrip()) + 4)
+        print(textwrap.fill(line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False))
 
 
 def emit_json(result: object) -> None:

@@ -4,8 +4,8 @@ import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from rulegen.cli.explain import KnownFacts, show
-from rulegen.cli.options import DecisionName, RulesFile
+from rulegen.cli.console import show
+from rulegen.cli.options import DecisionName, KnownFacts, RulesFile
 from rulegen.errors import RulegenError
 
 if TYPE_CHECKING:

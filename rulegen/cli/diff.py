@@ -5,9 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from rulegen.cli.check import Timeout
 from rulegen.cli.console import emit_json
-from rulegen.cli.options import AsJson, OptionalData, reads_data
+from rulegen.cli.options import AsJson, OptionalData, Timeout, reads_data
 from rulegen.errors import RulegenError
 from rulegen.notices import note
 

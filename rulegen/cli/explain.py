@@ -1,19 +1,11 @@
 """`rulegen explain`."""
 
-import shutil
-import sys
-import textwrap
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
-from rulegen.cli.console import emit_json
-from rulegen.cli.options import AsJson, DataOption, DecisionName, RulesFile, reads_data
-
-KnownFacts = Annotated[
-    list[str] | None,
-    Argument(metavar="NAME=VALUE", help="Known inputs; `km=` is a missing value.", show_default=False),
-]
+from rulegen.cli.console import emit_json, show
+from rulegen.cli.options import AsJson, DataOption, DecisionName, KnownFacts, RulesFile, reads_data
 
 
 @reads_data
@@ -46,14 +38,3 @@ def run(
         emit_json(explanation.as_json())
     else:
         show(str(explanation))
-
-
-def show(text: str) -> None:
-    """Print text. At a terminal, long lines break between words and keep their indent."""
-    if not sys.stdout.isatty():
-        print(text)
-        return
-    width = max(40, shutil.get_terminal_size().columns - 1)
-    for line in text.split("\n"):
-        indent = " " * (len(line) - len(line.lstrip()) + 4)
-        print(textwrap.fill(line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False))

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from rulegen.cli.console import error_text
+from rulegen.cli.options import Timeout
 from rulegen.errors import RulegenError
 from rulegen.notices import counted, note
 from rulegen.saving import write_text
@@ -17,6 +18,7 @@ def run(
     simplify: Annotated[
         bool, Option("--simplify", help="Also drop redundant rules and tests, proving that no decision changes.")
     ] = False,
+    timeout: Timeout = 60,
 ) -> None:
     """Rewrite rule files in canonical form, keeping comments.
 
@@ -27,7 +29,7 @@ def run(
     status = 0
     for path in paths:
         try:
-            changed = _format(path, check, simplify)
+            changed = _format(path, check, simplify, timeout)
         except RulegenError as error:
             note(error_text(error))
             status = 2
@@ -36,11 +38,11 @@ def run(
     raise Exit(status)
 
 
-def _format(path: Path, check: bool, simplify: bool) -> bool:
+def _format(path: Path, check: bool, simplify: bool, timeout: float) -> bool:
     import rulegen
 
     rules = rulegen.load(path)
-    result = rulegen.simplify(rules) if simplify else rules
+    result = rulegen.simplify(rules, timeout=timeout) if simplify else rules
     text = str(result)
     # Git on Windows checks files out with CR LF, which is no reason to fail or to touch every line.
     if rules.source and "\r\n" in rules.source.text:

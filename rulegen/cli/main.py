@@ -7,9 +7,10 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from rulegen.cli.console import error_text, showing_notices
 from rulegen.errors import RulegenError
@@ -56,6 +57,12 @@ def _failed(error: Exception) -> int:
     return 2
 
 
+class _Command(TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        """Arguments as the docs write them. Typer would put them in braces."""
+        return ["[OPTIONS]", *(each.metavar or "" for each in self.params if each.param_type_name == "argument")]
+
+
 def _application(arguments: Sequence[str]) -> typer.Typer:
     application = typer.Typer(
         add_completion=False,
@@ -66,7 +73,7 @@ def _application(arguments: Sequence[str]) -> typer.Typer:
     )
     application.callback()(_overview)
     for name in [arguments[0]] if arguments and arguments[0] in COMMANDS else COMMANDS:
-        application.command(name, no_args_is_help=True)(import_module(f"rulegen.cli.{name}").run)
+        application.command(name, cls=_Command, no_args_is_help=True)(import_module(f"rulegen.cli.{name}").run)
     return application
 
 

@@ -17,6 +17,11 @@ Data = Annotated[str, Argument(metavar="DATA", help=_DATA_HELP, show_default=Fal
 OptionalData = Annotated[str | None, Argument(metavar="[DATA]", help=_DATA_HELP, show_default=False)]
 DataOption = Annotated[str | None, Option("--data", metavar="DATA", help=_DATA_HELP)]
 OutputFile = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write to this file.")]
+KnownFacts = Annotated[
+    list[str] | None,
+    Argument(metavar="[NAME=VALUE]...", help="Known inputs; `km=` is a missing value.", show_default=False),
+]
+Timeout = Annotated[float, Option(metavar="SECONDS", help="Give up after this long, with the answer `not proved`.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Target = Annotated[
     str | None, Option("--target", metavar="COL", help="The column of true outcomes, if not named like the decision.")

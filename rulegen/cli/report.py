@@ -34,7 +34,16 @@ def run(
     import rulegen
 
     refuse_to_replace(output, rules, data, against)
-    options = {"decision": decision, "target": target, "against": against, "protected": protected or ()}
-    emit(rulegen.report(rules, data, no_rows=no_rows, **options, **reading), output)
+    page = rulegen.report(
+        rules,
+        data,
+        decision=decision,
+        target=target,
+        against=against,
+        protected=protected or (),
+        no_rows=no_rows,
+        **reading,
+    )
+    emit(page, output)
     if str(output) != "-":
         note(f"Wrote {output}.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
@@ -10,7 +10,10 @@ from rulegen.rules.model import Input, RuleSet
 from rulegen.rules.values import Value
 
 if TYPE_CHECKING:
+    from rulegen.saving import PathLike
+    from rulegen.tables.deciding import Decided
     from rulegen.tables.table import Table
+    from rulegen.tables.writing import Added
 
 # The position of the rule that made each decision, by the decision's name; `None` where it is undecided.
 Fired = Mapping[str, int | None]
@@ -54,3 +57,11 @@ class Rows(Protocol):
         and one that is not of the kind comes as its text. `totals` are number columns to add up in each group;
         a row that lacks one of them adds to none.
         """
+
+    def record(self, row: int, rules: RuleSet) -> dict[str, object]:
+        """The rules' inputs in a row, counted from 1 below the header."""
+
+    def write(
+        self, output: PathLike | None, rule_sets: Sequence[RuleSet], add: Callable[[Sequence[Decided]], Added]
+    ) -> int:
+        """Copy the rows, and what `add` makes of each batch, to a file or standard output. Returns their number."""
