@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rulegen.engines.books.hashing import row_hash
 from rulegen.engines.books.relation import Relation, Types
-from rulegen.notices import progress
+from rulegen.notices import counted, note, progress
 
 MOST_ROWS = 1_000_000
 _MOST_CELLS = 25_000_000
@@ -51,6 +51,11 @@ class _Reduction:
         progress(task, 0.3)
         result = result or self._sampled(sizes, total)
         progress(task, 1)
+        rows, engine = f"the {counted(total, 'row')} of {self.relation.name}", self.database.engine
+        if result.sampled_from:
+            note(f"Took a repeatable sample of {result.copies.sum():,.0f} of {rows} in {engine}.")
+        else:
+            note(f"Grouped {rows} into {len(result.rows):,} different ones in {engine}, which loses nothing.")
         return result
 
     def _strata(self) -> dict[int | None, int]:
