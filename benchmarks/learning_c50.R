@@ -11,7 +11,7 @@ for (path in commandArgs(trailingOnly = TRUE)) {
       levels(rows[[name]]) <- sprintf("v%d", seq_len(nlevels(rows[[name]])))
     }
   }
-  rows <- rows[, colSums(!is.na(rows)) > 0]
+  rows <- rows[, sapply(rows, function(cells) length(unique(na.omit(cells))) > 1)]
   runs <- if (nrow(rows) > 60000) 1 else 3
   times <- replicate(runs, system.time(C5.0(rows[-ncol(rows)], rows[[ncol(rows)]], rules = TRUE))[["elapsed"]])
   cat(median(times), "\n")

@@ -37,9 +37,13 @@ _TASK = "Searching for rules"
 
 def learn_list(examples: Examples, most_rules: int | None, most_tests: int | None, cases: bool) -> RuleList:
     """The best list found. `cases` are rows to reproduce, with no noise in them to guard against."""
-    examples = examples.sample(SEARCH_ROWS)
-    learn = _learn_small if len(examples) <= SMALL else _learn_large
-    rules = learn(examples, _Limits(most_rules or math.inf, most_tests, cases))
+    limits = _Limits(most_rules or math.inf, most_tests, cases)
+    # Where a rare class carries half the weight, a long table knows no more than a short one.
+    telling_rows = examples.masses.sum() ** 2 / (examples.masses @ examples.weights)
+    if min(len(examples), telling_rows) <= SMALL:
+        rules = _learn_small(examples.sample(3 * SMALL), limits)
+    else:
+        rules = _learn_large(examples.sample(SEARCH_ROWS), limits)
     progress(_TASK, 1)
     while rules.drafts and not cases and _could_be_chance(rules):
         rules = weakened(rules, chance_price(rules)).with_best_default()
@@ -94,7 +98,10 @@ def _learn_small(examples: Examples, limits: _Limits) -> RuleList:
     found = [search.descend(RuleList(search.grid, (), default)) for default in commonest]
     progress(_TASK, 0.8)
     price = max(price for _, price in found)
-    return min((rules for rules, _ in found), key=lambda rules: round(rules.cost(price), 6))
+    best = min((rules for rules, _ in found), key=lambda rules: round(rules.cost(price), 6))
+    # Rules that pay only together get in at a lower price, and may then push others out.
+    shaken = search.settled(search.settled(best, price * _FALL, rounds=3), price, rounds=3)
+    return shaken if shaken.cost(price) < best.cost(price) - 1e-9 else best
 
 
 def _learn_large(examples: Examples, limits: _Limits) -> RuleList:
