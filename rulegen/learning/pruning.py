@@ -16,7 +16,7 @@ Cost = Callable[[Node], float]
 
 # C4.5's confidence of 25%, and the normal deviate that leaves so much above it.
 _CONFIDENCE, _DEVIATE = 0.25, 0.6745
-# In standard errors of a node's errors. C4.5's estimate alone leaves trees three times as large and no better.
+# In standard errors of a node's errors. C4.5's estimate alone leaves trees twice as large and no better.
 _SPLIT_PRICE = 0.25
 
 
