@@ -16,6 +16,7 @@ from typing import Literal
 
 from rulegen.engines.answers import Answer, EngineError, Judge
 from rulegen.engines.probes import Record
+from rulegen.exports.prolog import GNU_ROOM
 from rulegen.rules.spelling import visible
 
 Answers = Iterator[tuple[Record, list[Answer]]]
@@ -68,7 +69,7 @@ def prolog_answers(prolog: Prolog, source: str, records: Sequence[Record], judge
             stdin=subprocess.DEVNULL,
             cwd=folder,
             capture_output=True,
-            env={"GLOBALSZ": "1000000", "MAX_ATOM": "1000000", **os.environ},
+            env={**GNU_ROOM, **os.environ},
         )
     # GNU Prolog exits with 0 whatever happens, so only the output tells.
     lines = (done.stdout + done.stderr).splitlines()

@@ -38,6 +38,7 @@ _STANDARD_ORDER = {"=": "==", "!=": "\\==", "<": "@<", "<=": "@=<", ">": "@>", "
 _GNU_RULES = 1000
 _GNU_LIST = 3000
 _GNU_ATOM_BYTES = 10_000
+GNU_ROOM = {"GLOBALSZ": "1000000", "TRAILSZ": "200000", "MAX_ATOM": "1000000"}
 
 
 def to_prolog(rules: RuleSet, goal: Decision) -> str:
@@ -140,7 +141,8 @@ def _warn_of_limits(rules: RuleSet, decisions: Iterable[Decision]) -> None:
     lists = [values_in(test) for rule in every_rule for test in each_test(rule.condition)]
     lists += [each.choices for each in rules.inputs if each.choices] + [(rule.outcome,) for rule in every_rule]
     if max(len(every_rule), len(rules.inputs)) > _GNU_RULES:
-        warn(f"past {_GNU_RULES:,} rules or inputs, start GNU Prolog with GLOBALSZ=1000000 MAX_ATOM=1000000")
+        settings = " ".join(f"{name}={size}" for name, size in GNU_ROOM.items())
+        warn(f"past about {_GNU_RULES:,} rules or inputs, start GNU Prolog with {settings}")
     if any(len(values) > _GNU_LIST for values in lists):
         warn(f"GNU Prolog cannot load a list of over {_GNU_LIST:,} values; use SWI-Prolog")
     if any(isinstance(value, str) and len(value.encode()) > _GNU_ATOM_BYTES for values in lists for value in values):

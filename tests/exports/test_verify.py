@@ -89,7 +89,7 @@ def slips(condition):
 
 def test_the_records_show_every_slip_and_swap_that_a_proof_finds():
     caught = 0
-    for seed in range(120):
+    for seed in range(250):
         rules = random_rule_set(seed)
         *earlier, goal = rules.decisions
         listed = goal.rules
