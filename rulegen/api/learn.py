@@ -1,16 +1,20 @@
 """`rulegen.learn`: from a table to rules."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from rulegen.api.data import DATA_OPTIONS, open_data
+from rulegen.api.learn_sampled import confirmed
 from rulegen.errors import RulegenError, suggestion
-from rulegen.learning.choosing import Task, columns_to_read, prepare
+from rulegen.learning.choosing import Task, columns_to_read, naming_columns, prepare
 from rulegen.learning.evidence import evidenced
 from rulegen.learning.leaks import warn_of_leaks
 from rulegen.learning.options import OPTION_NAMES, LearnOptions
-from rulegen.learning.searching import search
+from rulegen.learning.searching import Learned, search
+from rulegen.notices import note
 from rulegen.rules.model import RuleSet
+from rulegen.rules.spelling import name_text
 from rulegen.saving import PathLike
 from rulegen.tables.rows import Rows
 
@@ -31,17 +35,25 @@ def learn(
     The options are the flags of `rulegen learn`, such as `method="id3"` or `test_cost={"exam": 200}`.
     """
     opened = open_task(data, target=target, from_=from_, keep=keep, **options)
-    if not isinstance(opened, Task):
-        warn_of_leaks(opened.task)
-        return opened.rules()
-    warn_of_leaks(opened)
-    learned = search(opened)
-    return evidenced(learned.rules, opened, learned.rate)
+    warn_of_leaks(opened.task)
+    return opened.finished(search(opened.task)) if isinstance(opened, Afresh) else opened.rules()
+
+
+@dataclass(frozen=True, eq=False)
+class Afresh:
+    task: Task
+    rows: Rows
+
+    def finished(self, learned: Learned) -> RuleSet:
+        """The rules with their counts and evidence, which are always those of all the rows."""
+        if self.task.table.sampled_from:
+            return confirmed(learned, self.task, self.rows)
+        return evidenced(learned.rules, self.task, learned.rate)
 
 
 def open_task(
     data: object, from_: RuleSet | PathLike | None = None, keep: str | Sequence[str] = (), **given: Any
-) -> "Task | Revision":
+) -> "Afresh | Revision":
     """Read the data, and choose its target, columns and rows."""
     rows, options = _open(data, given)
     if from_ is not None:
@@ -50,7 +62,15 @@ def open_task(
         return open_revision(rows, options, from_, _listed(keep, ()))
     if keep:
         raise RulegenError("--keep pins rules of an old file, so it needs --from")
-    return prepare(rows.table(columns_to_read(rows.column_names(), options)), options)
+    names = columns_to_read(rows.column_names(), options)
+    task = prepare(rows.table(names, rare=options.target), options)
+    if task.table.sampled_from and (naming := naming_columns(task)):
+        note(f"Reading again without {', '.join(map(name_text, naming))}, since the rows may then be few enough.")
+        task = prepare(rows.table([name for name in names if name not in naming], rare=options.target), options)
+        task = replace(task, columns_left_out=naming | task.columns_left_out)
+    if task.table.sampled_from and options.exact:
+        raise RulegenError(f"--exact needs every row, and {rows.name} has too many; choose fewer columns with --use")
+    return Afresh(task, rows)
 
 
 def _open(data: object, given: dict[str, Any]) -> tuple[Rows, LearnOptions]:
@@ -61,7 +81,9 @@ def _open(data: object, given: dict[str, Any]) -> tuple[Rows, LearnOptions]:
     rows = open_data(data, **{name: given.pop(name) for name in DATA_OPTIONS if name in given})
     names = rows.column_names()
     given |= {option: _listed(given[option], names) for option in ("use", "ignore", "order") if option in given}
-    given |= {option: str(given[option]) for option in ("target", "weight", "exposure") if option in given}
+    given |= {
+        option: _meant(str(given[option]), names) for option in ("target", "weight", "exposure") if option in given
+    }
     return rows, LearnOptions(**given)
 
 
@@ -69,4 +91,10 @@ def _listed(given: str | Sequence[str], known: Sequence[str]) -> list[str]:
     """Names given as a list, with commas between them, or both. A known name may itself hold a comma."""
     texts = [given] if isinstance(given, str) else map(str, given)
     names = (name for text in texts for name in ([text] if text in known else map(str.strip, text.split(","))))
-    return list(dict.fromkeys(filter(None, names)))
+    return list(dict.fromkeys(_meant(name, known) for name in names if name))
+
+
+def _meant(name: str, known: Sequence[str]) -> str:
+    """The table's own spelling of a name that was given in another letter case."""
+    alike = [each for each in known if each.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rulegen.api.check import usable
+from rulegen.api.learn_sampled import recounted
 from rulegen.errors import RulegenError, suggestion
 from rulegen.learning.choosing import MOST_CASES, Task, columns_to_read, prepare
 from rulegen.learning.evidence import evidenced
@@ -27,9 +28,12 @@ class Revision:
     rate: Rate | None
     task: Task
     pinned: list[int]
+    rows: Rows
 
     def rules(self) -> RuleSet:
         revised = revise(self.old, self.decision, self.rate, self.task, self.pinned)
+        if self.task.table.sampled_from:
+            return usable(recounted(revised, self.decision.name, self.rate, self.task, self.rows))
         return usable(evidenced(revised, self.task, self.rate))
 
 
@@ -41,7 +45,7 @@ def open_revision(rows: Rows, options: LearnOptions, from_: RuleSet | PathLike, 
         if label not in labels:
             raise RulegenError(f"--keep: `{decision.name}` has no rule `{label}`; {suggestion(label, labels)}")
     task = _task(rows, replace(options, target=rate.column if rate else decision.name), old, decision, rate)
-    return Revision(old, decision, rate, task, [labels.index(label) for label in keep])
+    return Revision(old, decision, rate, task, [labels.index(label) for label in keep], rows)
 
 
 def _revised_decision(old: RuleSet, options: LearnOptions) -> tuple[Decision, Rate | None]:
@@ -73,7 +77,7 @@ def _task(rows: Rows, options: LearnOptions, old: RuleSet, decision: Decision, r
     barred = {each.input for each in old.requirements if isinstance(each, Ignores) and each.decision == decision.name}
     barred |= old.decision_named.keys() - {target}
     wanted = [name for name in columns_to_read(names, options) if name not in barred]
-    table = rows.table(list(dict.fromkeys([*wanted, *old.input_named])), declared)
+    table = rows.table(list(dict.fromkeys([*wanted, *old.input_named])), declared, rare=target)
     decided = decide(old, table)
     for each, faulty in decided.faults():
         count = len(faulty) if table.copies is None else table.copies[faulty].sum()

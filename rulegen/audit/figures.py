@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from rulegen.rules.model import Count
+
 # The share of a smaller group is mostly chance.
 FEW_ROWS = 30
 _Z_95 = 1.959964
@@ -22,6 +24,10 @@ class Share:
     @property
     def value(self) -> float | None:
         return self.hits / self.total if self.total > 0 else None
+
+    @property
+    def recorded(self) -> Count:
+        return Count.rounded(self.hits, self.total)
 
     @property
     def interval(self) -> tuple[float, float] | None:

@@ -25,9 +25,7 @@ def renewed_text(rules: RuleSet, scores: Mapping[str, Score]) -> str:
     for decision in rules.decisions:
         score = scores.get(decision.name)
         for position, rule in enumerate(decision.all_rules):
-            share = score.rules[position].share if score else None
-            count = Count(round(share.hits, 2), round(share.total, 2)) if share else None
-            edits += _count_edits(rule, count, text)
+            edits += _count_edits(rule, score.rules[position].share.recorded if score else None, text)
     pieces, done = [], 0
     for edit in sorted(edits):
         pieces += [text[done : edit.start], edit.text]

@@ -25,6 +25,8 @@ class RuleScore:
     rule: Rule
     rows: int
     share: Share
+    # Its rows by their value in the target column.
+    actual: Mapping[Value, int]
     misses: tuple[Miss, ...] = ()
 
 
@@ -132,6 +134,7 @@ def scored(rules: RuleSet, decision: Decision, rows: Rows, target: str | None, e
             rule,
             sum(group.rows for group in by_position[position]),
             summed((_share(group, rule.outcome, rate) for group in by_position[position]), per_exposure),
+            _actual(by_position[position]),
             () if rate else _misses(by_position[position], rule.outcome)[:examples],
         )
         for position, rule in enumerate(decision.all_rules)
@@ -175,6 +178,14 @@ def _share(group: Group, outcome: Value | None, rate: Rate | None) -> Share:
     return Share(group.rows * (group.values[0] == (rate.event if rate else outcome)), group.rows)
 
 
+def _actual(groups: Sequence[Group]) -> Counter[Value]:
+    counts: Counter[Value] = Counter()
+    for group in groups:
+        if group.values and group.values[0] is not None:
+            counts[group.values[0]] += group.rows
+    return counts
+
+
 def _misses(groups: Sequence[Group], outcome: Value) -> tuple[Miss, ...]:
     return tuple(
         Miss(record, actual)
@@ -190,9 +201,8 @@ def _confusion(
 ) -> dict[Value, Counter[Value | None]]:
     counts: defaultdict[Value, Counter[Value | None]] = defaultdict(Counter)
     for position, groups in by_position.items():
-        for group in groups:
-            if group.values and (actual := group.values[0]) is not None:
-                counts[actual][None if position is None else decision.all_rules[position].outcome] += group.rows
+        for actual, rows in _actual(groups).items():
+            counts[actual][None if position is None else decision.all_rules[position].outcome] += rows
     never_given = sorted(counts.keys() - set(outcomes), key=str)
     return {actual: counts[actual] for actual in (*outcomes, *never_given) if actual in counts}
 

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rulegen.api.learn import open_task
+from rulegen.api.learn import Afresh, open_task
 from rulegen.cli.console import aligned, emit
 from rulegen.errors import RulegenError, suggestion
 from rulegen.learning import drawing, summary
 from rulegen.learning.assessing import assess, require_folds, tradeoff
 from rulegen.learning.choosing import Task
-from rulegen.learning.evidence import evidenced
 from rulegen.learning.leaks import warn_of_leaks
 from rulegen.learning.searching import Learned, Plan, choose_method, search
 from rulegen.notices import note
@@ -58,22 +57,22 @@ def learn_and_tell(data: str, output: Output, **options: Any) -> None:
         raise RulegenError("--show tree and gains need a tree, and --method compact writes a list; try --method c45")
     if options["from_"] and (output.show or output.folds is not None):
         raise RulegenError("--show and --folds are for learning afresh, and cannot be used with --from")
-    refuse_to_replace(output.file, data)
+    refuse_to_replace(output.file, data, options.get("db"))
     opened = open_task(data, **options)
-    task = opened if isinstance(opened, Task) else opened.task
-    _tell(summary.reading_lines(task))
-    warn_of_leaks(task)
-    if isinstance(opened, Task):
-        _learn(task, Plan(choose_method(task, needs_tree), shows_gains="gains" in output.show), output)
+    _tell(summary.reading_lines(opened.task))
+    warn_of_leaks(opened.task)
+    if isinstance(opened, Afresh):
+        _learn(opened, Plan(choose_method(opened.task, needs_tree), shows_gains="gains" in output.show), output)
     else:
         _revise(opened, output)
 
 
-def _learn(task: Task, plan: Plan, output: Output) -> None:
+def _learn(opened: Afresh, plan: Plan, output: Output) -> None:
+    task = opened.task
     if output.folds is not None:
         require_folds(task, output.folds)
     learned = search(task, plan)
-    rules = evidenced(learned.rules, task, learned.rate)
+    rules = opened.finished(learned)
     shown = "\n\n".join(_shown(task, learned, output))
     if shown and not output.to_file:
         # As comments, so that standard output is still a rule file.

@@ -20,6 +20,7 @@ MOST_CASES = 50
 MOST_COLUMNS = 5_000
 MOST_CLASSES = 500
 _FEW_VALUES, _RARE_ROWS, _LONGEST_LIST = 30, 5, 1_000
+_NAMES_ROWS, _NUMBERS_ROWS = "it only names the rows", "it only numbers the rows"
 _ID_WORDS = {"id", "key", "uuid", "row", "rownames", "unnamed", "ref", "serial", "编号", "序号"}
 _NUMBER_WORDS = {"no", "nr", "num", "number", "#"}
 
@@ -39,6 +40,11 @@ class Task:
     rows_left_out: dict[str, float]
     # So few rows are cases to reproduce, not a sample with noise in it.
     lists_cases: bool
+
+
+def naming_columns(task: Task) -> dict[str, str]:
+    """The columns that were left out because they only tell the rows apart, each with its reason."""
+    return {name: why for name, why in task.columns_left_out.items() if why in (_NAMES_ROWS, _NUMBERS_ROWS)}
 
 
 def columns_to_read(names: Sequence[str], options: LearnOptions) -> list[str]:
@@ -75,6 +81,8 @@ def prepare(table: Table, options: LearnOptions, usable: Mask | None = None) -> 
     rows = slice(None) if kept.all() else kept
     copies = copies[rows]
     weights = _amounts(table, "weight", options.weight)[rows] if options.weight else np.ones(len(copies))
+    if table.weights is not None:
+        weights = weights * table.weights[rows]
     if options.exposure:
         classes: tuple[Value, ...] = ()
         labels: Codes = np.zeros(len(copies), np.intp)
@@ -164,7 +172,8 @@ def _choose_features(
         if np.count_nonzero(counts) < 2:
             left_out[name] = "no values" if counts[-1] else "only one value"
             continue
-        if name not in (*options.use, *options.order) and (reason := _identifies_rows(feature, total - counts[-1])):
+        reason = _identifies_rows(feature, total - counts[-1], table.sampled_from)
+        if reason and name not in (*options.use, *options.order):
             naming[name] = reason
         if feature.kind == "text":
             few = len(feature.labels) <= _FEW_VALUES and counts[:-1].min() >= _RARE_ROWS
@@ -178,20 +187,22 @@ def _choose_features(
     return tuple(feature for feature, _ in kept), [codes for _, codes in kept], left_out
 
 
-def _identifies_rows(feature: Feature, rows: float) -> str | None:
+def _identifies_rows(feature: Feature, rows: float, sampled_from: int | None) -> str | None:
     """Why a column only numbers or names the rows, if it does."""
     count = feature.missing_code
     words = re.findall(r"[^\W\d_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", feature.name).lower()) or [""]
     called_id = words[-1] in _ID_WORDS or words == ["index"] or words[0] == "id"
     if feature.kind == "text":
         alone = count >= (rows if rows <= MOST_CASES else 0.9 * rows) and count > 4
-        return "it only names the rows" if alone or (called_id and count > rows / 2) else None
+        return _NAMES_ROWS if alone or (called_id and count > rows / 2) else None
     if feature.kind != "number" or (np.floor(feature.numbers) != feature.numbers).any():
         return None
     first, last = feature.numbers[[0, -1]]
     consecutive = count == rows == last - first + 1 and (count > MOST_CASES or (first in (0, 1) and count > 4))
+    if sampled_from:
+        consecutive = count == rows and 0.98 * sampled_from <= last - first + 1 <= sampled_from
     called_number = words[-1] in _NUMBER_WORDS and count == rows > 4
-    return "it only numbers the rows" if consecutive or called_number or (called_id and count > rows / 2) else None
+    return _NUMBERS_ROWS if consecutive or called_number or (called_id and count > rows / 2) else None
 
 
 def _refuse_twins(names: Sequence[str]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from rulegen.learning.choosing import Task
 from rulegen.learning.examples import sums
 from rulegen.rules.model import Count, Decision, Evidence, Rate, RuleSet
-from rulegen.rules.values import Value, number
+from rulegen.rules.values import Value
 from rulegen.tables.deciding import decide
 from rulegen.tables.table import NumberColumn
 
@@ -28,7 +28,7 @@ def count_rules(rules: RuleSet, task: Task, rate: Rate | None) -> list[Count]:
         wanted = [rate.event if rate else rule.outcome for rule in decision.all_rules]
         hits = totals * (np.array([-1, *(label_of.get(value, -1) for value in wanted)])[fired] == examples.labels)
     pairs = zip(sums(fired, hits, size)[1:], sums(fired, totals, size)[1:], strict=True)
-    return [Count(number(round(hit, 2)), number(round(total, 2))) for hit, total in pairs]
+    return [Count.rounded(hit, total) for hit, total in pairs]
 
 
 def with_evidence(

@@ -22,11 +22,12 @@ def reading_lines(task: Task) -> Iterator[str]:
     rows = task.examples.rows + sum(task.rows_left_out.values())
     kinds = Counter(column.kind for column in task.table.columns.values())
     types = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common())
+    rows = task.table.sampled_from or rows
     yield f"Read {counted(rows, 'row')} and {counted(kinds.total(), 'column')} ({types}) from {task.table.name}."
     if not task.options.target:
         yield f"Deciding {name_text(task.target)}, the last column; --target picks another."
     for lack, count in task.rows_left_out.items():
-        yield f"Left out {counted(count, 'row')} with {lack}."
+        yield f"Left out {counted(count, 'row')}{' of the sample' * bool(task.table.sampled_from)} with {lack}."
     for reason in dict.fromkeys(task.columns_left_out.values()):
         names = _listed(name for name, why in task.columns_left_out.items() if why == reason)
         yield f"Left out {names}: {reason}" + ("; --use takes it back." if reason.endswith("the rows") else ".")
@@ -52,7 +53,7 @@ def result_lines(task: Task, learned: Learned, rules: RuleSet) -> Iterator[str]:
 
 
 def _fit_line(task: Task, decision: Decision) -> str:
-    right, rows = _total(decision).hits, task.examples.rows
+    right, rows = _total(decision).hits, _total(decision).total if task.table.sampled_from else task.examples.rows
     if task.lists_cases:
         return f"Right on {right:,.0f} of {counted(rows, 'case')}."
     return f"Right on {right / rows:.1%} of the rows it learned from."

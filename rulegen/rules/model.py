@@ -6,7 +6,7 @@ from graphlib import TopologicalSorter
 
 from rulegen.errors import RulegenError, suggestion
 from rulegen.rules.conditions import Condition, Span, each_test, size
-from rulegen.rules.values import Kind, Value, kind_of
+from rulegen.rules.values import Kind, Value, kind_of, number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +49,10 @@ class Count:
     hits: float
     total: float
     span: Span | None = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def rounded(cls, hits: float, total: float) -> "Count":
+        return cls(number(round(hits, 2)), number(round(total, 2)))
 
 
 @dataclass(frozen=True)

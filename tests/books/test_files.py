@@ -3,7 +3,10 @@ import pytest
 
 import rulegen
 from rulegen.api import data
+from rulegen.api.learn import open_task
+from rulegen.api.learn_sampled import confirmed
 from rulegen.engines.books import reducing
+from rulegen.learning.searching import Learned, Plan
 from tests.books.policies import policies
 from tests.books.test_engines import MOTOR, cells, in_order, without_source
 
@@ -64,3 +67,34 @@ def test_parts_with_other_columns_are_refused(tmp_path):
     FRAME.assign(extra=1).to_csv(tmp_path / "b.csv", index=False)
     with pytest.raises(rulegen.RulegenError, match=r"b\.csv has a column `extra` that a\.csv lacks"):
         rulegen.score(MOTOR, tmp_path)
+
+
+@pytest.mark.parametrize(("first_match", "kept"), [(" by first match", ["R1"]), ("", ["R1", "R2"])])
+def test_what_does_not_hold_on_all_the_rows_goes(first_match, kept):
+    found = rulegen.parse(
+        f"decide class{first_match} R1: if age < 25 and area = city then C R2: if age > 60 and km < 9000 then C else A"
+    )
+    opened = open_task(FRAME, target="class")
+    rules = confirmed(Learned(found, Plan("compact"), tuple("ABC")), opened.task, opened.rows)
+    assert [(rule.id, rule.outcome) for rule in rules.goal().rules] == list(zip(kept, "CA", strict=False))
+    assert not rulegen.apply(rules, FRAME).problem.any()
+
+
+@pytest.mark.parametrize("options", [{"balance": "on"}, {"exposure": "years"}])
+def test_rates_from_a_sample_are_those_of_all_the_rows(options, tmp_path, monkeypatch):
+    frame = policies(20_000)
+    frame = frame.assign(claims=(frame.pop("class") == "C").astype(int), years=1 + frame.index / 1e6)
+    frame.to_parquet(tmp_path / "a.parquet")
+    monkeypatch.setattr(reducing, "MOST_ROWS", 5000)
+    rules = rulegen.learn(tmp_path, "claims", **options)
+    counts = [rule.count for rule in rules.goal().all_rules]
+    assert sum(count.hits for count in counts) == frame.claims.sum()
+    assert sum(count.total for count in counts) == pytest.approx(frame.years.sum() if "exposure" in options else 20_000)
+    assert {"age", "area"} <= rules.input_named.keys()
+
+
+def test_a_column_that_numbers_the_rows_does_not_stop_the_grouping(tmp_path, monkeypatch):
+    frame = FRAME.reset_index(names="policy")
+    frame.to_parquet(tmp_path / "a.parquet")
+    monkeypatch.setattr(reducing, "MOST_ROWS", 1000)
+    assert without_source(rulegen.learn(tmp_path, "class")) == without_source(rulegen.learn(frame, "class"))

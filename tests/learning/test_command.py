@@ -99,7 +99,7 @@ def test_held_out_accuracy_is_not_training_accuracy(learn, method):
 
 def test_a_held_out_row_that_the_rules_refuse_is_wrong():
     frame = pd.DataFrame({"x": ["p"] * 5 + ["q"] * 4 + ["r"], "y": ["a"] * 5 + ["b"] * 5})
-    assert assess(open_task(frame), Plan("id3"), folds=10).figure == 0.9
+    assert assess(open_task(frame).task, Plan("id3"), folds=10).figure == 0.9
 
 
 def test_only_a_column_that_gives_the_answer_away_is_warned_of(learn):

@@ -1,0 +1,78 @@
+"""The commands and snippets that the README and the docs show, run as a reader would run them."""
+
+import doctest
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import rulegen
+from rulegen.cli.main import COMMANDS
+from tests.conftest import EXAMPLES
+
+ROOT = EXAMPLES.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+)(?: name=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def run_console(block):
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    environment["PYTHONUNBUFFERED"] = "1"
+    for entry in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
+        command, _, shown = entry.replace("\\\n", "").partition("\n")
+        done = subprocess.run(
+            command, shell=True, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
+        )
+        if shown.strip():
+            lines = (
+                r"(.*\n)*?" if line == "..." else re.escape(line.rstrip()) + r" *\n" for line in shown.splitlines()
+            )
+            assert re.fullmatch("".join(lines) + r"\s*", done.stdout + "\n"), f"$ {command}\n{done.stdout}"
+        else:
+            assert done.returncode == 0, f"$ {command}\n{done.stdout}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_shows_what_really_happens(page, tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    names = {}
+    for language, name, block in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if name:
+            Path(name).write_text(block, encoding="utf-8")
+        elif language == "rules":
+            rulegen.parse(block)
+        elif language == "console":
+            run_console(block)
+        elif language == "python":
+            exec(block, names)
+        elif language == "pycon":
+            session = doctest.DocTestParser().get_doctest(block, names, page.name, None, 0)
+            runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+            assert not runner.run(session, clear_globs=False).failed
+            names = session.globs
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", BLOCK.sub("", page.read_text("utf-8"))):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_help_ends_with_examples_that_parse(command, cli):
+    examples = re.findall(rf"^ +rulegen ({command} .*)", cli(command, "--help").out, re.MULTILINE)
+    assert examples
+    for example in examples:
+        options = {word for word in shlex.split(example) if word.startswith("--")}
+        assert options <= set(re.findall(r"--[\w-]+", cli(command, "--help").out.partition("Options:")[2]))
