@@ -128,6 +128,8 @@ class Dossier:
             yield Concern("warning", "The rules are right no more often than the commonest class is.", "results")
         if missed := [shown(each.outcome) for each in score.classes if each.found.total and not each.found.hits]:
             yield Concern("warning", f"No row of class {listed(missed, 'or', _NAMED_AT_MOST)} is found.", "results")
+        if weak := [each.label for each in score.rules if not score.rate and _is_outvoted(each)]:
+            yield Concern("warning", f"Another outcome would be right far more often for: {_named(weak)}.", "rules")
         if moved := [each.label for each in self.drift if each.result_moved or each.reach_moved]:
             yield Concern("warning", f"Drifted from the recorded evidence: {_named(moved)}.", "drift")
         if idle := self.labels_where(0, 0):
@@ -164,6 +166,11 @@ class Dossier:
                 low, high = (f"{group.shares[outcome].text()} of {group.name}" for group in (least, most))
                 result = "no decision" if outcome is None else f"outcome {shown(outcome)}"
                 yield Concern("note", f"Widest gap by {each.column}: {result} goes to {low} and {high}.", "groups")
+
+
+def _is_outvoted(scored: RuleScore) -> bool:
+    rival = Share(max(scored.actual.values(), default=0), scored.share.total)
+    return rival.differs_from(scored.share)
 
 
 def _named(labels: Sequence[str]) -> str:

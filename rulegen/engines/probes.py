@@ -10,12 +10,14 @@ from typing import Any
 
 from rulegen.errors import InvalidRecord
 from rulegen.notices import note, progress
-from rulegen.proofs.formulas import TRUE, Every, Formula, Some, Unless, at, every, hull, within
+from rulegen.proofs.bits import lowest
+from rulegen.proofs.formulas import TRUE, Every, Formula, Masks, Some, Unless, at, every, hull
 from rulegen.proofs.search import Search, Searches
 from rulegen.proofs.space import Ladder, Point, Space, Term
 from rulegen.rules.conditions import And, Condition, Not, Or, Test, values_in, without_not
 from rulegen.rules.model import Decision, Input, RuleSet
 from rulegen.rules.records import valid_value
+from rulegen.rules.spelling import name_text
 from rulegen.rules.values import Kind, Value, number
 
 Record = Mapping[str, object]
@@ -25,6 +27,9 @@ _REPEATED_TESTS = 1500
 _OVERLAPS = 1500
 _DEAD_RULES_PROBED = 100
 _LOOKAHEAD = 40
+_GUESSES = 12
+# The solver's work grows with the rules that overlap the one in question, so in a long list it is rationed.
+_CROWD, _CROWDED_WORK = 50, 300_000
 _BACKGROUNDS = 6
 _MOST_CELLS = 4_000_000
 _WRONG_TYPES: dict[Kind, tuple[object, ...]] = {
@@ -45,6 +50,11 @@ def probes(rules: RuleSet, goal: Decision) -> list[Record]:
         prober = _Prober(space, space.ladders[decision.name])
         own = list(prober.firing())
         close = [*own, *prober.on_edges(), *prober.overlapping()]
+        if prober.given_up:
+            note(
+                f"So many rules of {name_text(decision.name)} overlap that the search for records was cut short: "
+                f"{len(own):,} records fire {len(prober.fired):,} of its {len(decision.all_rules):,} rules."
+            )
         # An earlier decision shows in the outcome only if the other inputs let it.
         backgrounds = _spread(firing, min(_BACKGROUNDS, _REPEATED_TESTS // max(1, len(close))))
         firing += [{**prober.usual, **record} for record in own]
@@ -67,6 +77,8 @@ class _Prober:
         self._searches = Searches(space, ladder)
         # The rules to probe, by position. A slip could wake one that never fires, but a long list has too many.
         self._live = set(range(_DEAD_RULES_PROBED))
+        self.fired: dict[int, Point] = {}
+        self.given_up, self._work, self._random = False, 0, random.Random(0)
         self._examples: dict[tuple[str, int], Value | None] = {}
         self.usual: dict[str, object] = {each.name: self._example(each.name, 0) for each in space.rules.inputs}
 
@@ -74,9 +86,9 @@ class _Prober:
         ladder = self._ladder
         for done, term in enumerate(ladder.terms):
             progress("Building records", done / len(ladder.terms) / 2)
-            search = self._searches.around(hull(term.formula))
-            if (point := self._deciding(search, term.position, term.formula)) is not None:
+            if (point := self._deciding(term.position, term.formula)) is not None:
                 self._live.add(term.position)
+                self.fired[term.position] = point
                 yield self._record(point)
         if ladder.decision.otherwise is None:
             gap = Search(self._space).find(Unless(Some(ladder.formulas)))
@@ -103,8 +115,7 @@ class _Prober:
             later = ~ladder.before(term.position + 1) & ~ladder.giving[term.outcome]
             for rival in islice(ladder.near(hull(term.formula), later), max(2, _OVERLAPS // len(terms))):
                 both = every([term.formula, rival.formula])
-                point = self._searches.around(hull(both)).find(both, self._none_of(both, ladder.before(term.position)))
-                if point is not None:
+                if (point := self._deciding(term.position, both)) is not None:
                     yield self._record(point)
 
     def _beside(self, test: Test, position: int, hinging: Formula) -> Iterator[Record]:
@@ -116,27 +127,45 @@ class _Prober:
             else _edges(declared, test, self._example(test.name, axis.size - 1))
         )
         values = [(value, axis.cell(value)) for value in (*edges, *([None] if axis.missing else []))]
-        if not values:
-            return
-        near = every([hinging, within(test.name, sum({1 << cell for _, cell in values}))])
-        search = self._searches.around(hull(near))
         for value, cell in values:
-            if (point := self._deciding(search, position, every([hinging, at(test.name, cell)]))) is not None:
+            if (point := self._deciding(position, every([hinging, at(test.name, cell)]))) is not None:
                 yield self._record(point) | ({test.name: value} if declared else {})
 
-    def _deciding(self, search: Search, position: int, where: Formula) -> Point | None:
+    def _deciding(self, position: int, where: Formula) -> Point | None:
         """A record that reaches the rule and, if there is one, that would get another outcome without it."""
-        ladder = self._ladder
-        reached = self._none_of(where, ladder.before(position))
+        ladder, box = self._ladder, hull(where)
+        earlier, later = ladder.before(position), ~ladder.before(position + 1)
         outcome = ladder.axis.cell(ladder.decision.all_rules[position].outcome)
+        if (crowd := ladder.index.meeting(box).bit_count()) > _CROWD:
+            reaching = None
+            for guess in self._guesses(box, self.fired.get(position, {})):
+                if guess.holds(where) and ladder.first_holding(guess, earlier) is None:
+                    reaching, heir = guess, ladder.first_holding(guess, later)
+                    if heir is None or heir.outcome != outcome:
+                        return guess
+            self._work += crowd
+            if self._work > _CROWDED_WORK:
+                self.given_up = True
+                return reaching
+        search = self._searches.around(box)
+        reached = Unless(Some([term.formula for term in ladder.near(box, earlier)]))
         if (point := search.find(where, reached)) is None:
             return None
-        later = ladder.near(hull(where), ~ladder.before(position + 1))
-        shows = _falls_elsewhere(later, outcome)
+        shows = _falls_elsewhere(ladder.near(box, later), outcome)
         return point if point.holds(shows) else search.find(where, reached, shows) or point
 
-    def _none_of(self, where: Formula, terms: int) -> Formula:
-        return Unless(Some([term.formula for term in self._ladder.near(hull(where), terms)]))
+    def _guesses(self, box: Masks, known: Mapping[str, int]) -> Iterator[Point]:
+        """Records in the box: first the nearest to a known one, then ever further from it."""
+        masks = {name: box.get(name, -1) & self._space.axes[name].full for name in self._ladder.inputs}
+        for attempt in range(_GUESSES if all(masks.values()) else 0):
+            cells = {}
+            for name, mask in masks.items():
+                cell = known.get(name)
+                if cell is None or not mask >> cell & 1 or self._random.randrange(_GUESSES) < attempt:
+                    start = self._random.randrange(lowest(mask), mask.bit_length())
+                    cell = start + lowest(mask >> start)
+                cells[name] = cell
+            yield Point(self._space, cells)
 
     def _hinging(self, around: Iterable[tuple[And | Or, int]]) -> Formula:
         """Where a test settles its rule: the rest of each `and` above it holds, and the rest of each `or` fails."""

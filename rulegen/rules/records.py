@@ -27,17 +27,16 @@ def valid_facts(rules: RuleSet, record: Mapping[str, object]) -> Facts:
 
 
 def valid_value(declared: Input, given: object) -> Value | None:
-    name = name_text(declared.name)
     if is_missing(given):
         if declared.optional:
             return None
-        raise InvalidRecord(f"{name} is missing")
+        raise InvalidRecord(f"{name_text(declared.name)} is missing")
     value = str(given) if declared.untyped else as_kind(declared.kind, given)
     if value is None:
         shown = f"the text {value_text(given)}" if isinstance(given, str) else str(given)
-        raise InvalidRecord(f"{name} is {shown}, not {KIND_NAMES[declared.kind]}")
+        raise InvalidRecord(f"{name_text(declared.name)} is {shown}, not {KIND_NAMES[declared.kind]}")
     if (breach := _breach(declared, value)) is not None:
-        raise InvalidRecord(f"{name} is {value_text(value)}, {breach}")
+        raise InvalidRecord(f"{name_text(declared.name)} is {value_text(value)}, {breach}")
     return value
 
 
@@ -62,7 +61,7 @@ def as_kind(kind: Kind, given: Any) -> Value | None:
         return given if isinstance(given, bool) else None
     if kind == "date":
         return _as_date(given)
-    if isinstance(given, bool) or not isinstance(given, Real | Decimal):
+    if isinstance(given, bool) or not isinstance(given, (float, int, Decimal, Real)):
         return None
     with suppress(OverflowError):
         double = float(given)
