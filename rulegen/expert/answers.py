@@ -9,6 +9,7 @@ from rulegen.rules.model import Input, RuleSet
 from rulegen.rules.records import Facts, valid_value
 from rulegen.rules.spelling import name_text, visible
 from rulegen.rules.values import KIND_NAMES, Kind, Value
+from rulegen.tables.folding import folded
 
 _TRUTHS = {"yes": True, "y": True, "true": True, "no": False, "n": False, "false": False}
 
@@ -37,10 +38,10 @@ def typed_facts(rules: RuleSet, pairs: Sequence[str]) -> Facts:
 
 def named_input(rules: RuleSet, pair: str) -> tuple[Input, str] | None:
     """The input and the value's text in `name=value`. Either may hold an `=` of its own."""
-    by_folded = {_folded(name): declared for name, declared in rules.input_named.items()}
+    by_folded = {folded(name): declared for name, declared in rules.input_named.items()}
     for place in (place for place, char in enumerate(pair) if char == "="):
         name = pair[:place].strip().strip("`")
-        if declared := rules.input_named.get(name) or by_folded.get(_folded(name)):
+        if declared := rules.input_named.get(name) or by_folded.get(folded(name)):
             return declared, pair[place + 1 :]
     return None
 
@@ -48,7 +49,7 @@ def named_input(rules: RuleSet, pair: str) -> tuple[Input, str] | None:
 def typed_value(rules: RuleSet, declared: Input, text: str) -> Value | None:
     """Empty text is missing, and so is the word `missing` unless the rules use it as a value."""
     named = named_values(rules, declared)
-    if not text.strip() or (_folded(text) == "missing" and spelled(named, text) is None):
+    if not text.strip() or (folded(text) == "missing" and spelled(named, text) is None):
         return valid_value(declared, None)
     return valid_value(declared, typed(declared.kind, named, text, declared.name))
 
@@ -84,9 +85,5 @@ def spelled(named: Sequence[Value], text: str) -> str | None:
     for exact in (text, text.strip()):
         if exact in named:
             return exact
-    alike = [value for value in named if isinstance(value, str) and _folded(value) == _folded(text)]
+    alike = [value for value in named if isinstance(value, str) and folded(value) == folded(text)]
     return alike[0] if len(alike) == 1 else None
-
-
-def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())

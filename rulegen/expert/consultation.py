@@ -78,7 +78,10 @@ class Consultation:
 
     def back(self) -> bool:
         """Take back the last answer, if there is one."""
-        return len(self._stages) > 1 and bool(self._stages.pop())
+        if len(self._stages) == 1:
+            return False
+        self._stages.pop()
+        return True
 
     def why(self) -> list[Purpose]:
         """A rule that the answer could make or break, then each rule that waits on it, up to the goal."""

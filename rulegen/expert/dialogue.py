@@ -32,8 +32,10 @@ class Dialogue:
         return self._consultation.question is None
 
     def opening(self) -> str:
-        title = [visible(self._rules.title.text)] if self._rules.title else []
-        return "\n".join(title + ["Answer each question, or type why, back, unknown or help."] * (not self.is_over))
+        lines = [visible(self._rules.title.text)] if self._rules.title else []
+        if not self.is_over:
+            lines.append("Answer each question, or type why, back, unknown or help.")
+        return "\n".join(lines)
 
     def prompt(self) -> str:
         """The question or, at the end, the result."""
@@ -56,7 +58,8 @@ class Dialogue:
         word = line.strip().casefold()
         # An answer that the rules name comes before the command that is spelled like it.
         is_answer = declared is not None and spelled(named_values(self._rules, declared), line) is not None
-        if not is_answer and (command := "unknown" if word == "?" else word.removeprefix("/")) in _COMMANDS:
+        command = "unknown" if word == "?" else word.removeprefix("/")
+        if not is_answer and command in _COMMANDS:
             return self._obey(command)
         try:
             if not is_answer and (named := named_input(self._rules, line)):
@@ -83,10 +86,7 @@ class Dialogue:
         if command == "why" and not self.is_over:
             return self._why(), False
         if command in ("how", "why"):
-            known = f"Known: {facts_text(consultation.known)}" if consultation.known else ""
-            return "\n\n".join(
-                filter(None, (consultation.explanation().how or "Nothing is concluded yet.", known))
-            ), False
+            return self._how(), False
         self.has_quit = command == "quit"
         return "" if self.has_quit else _HELP, False
 
@@ -99,13 +99,18 @@ class Dialogue:
         }
         return f"Took back {facts_text(undone)}." if undone else "", True
 
+    def _how(self) -> str:
+        concluded, known = self._consultation.explanation().how or "Nothing is concluded yet.", self._consultation.known
+        return f"{concluded}\n\nKnown: {facts_text(known)}" if known else concluded
+
     def _why(self) -> str:
         lines: list[str] = []
         for decision, position in self._consultation.why():
             rule, lead = decision.rules[position], "which is needed to try" if lines else "To try"
             lines.append(f"{lead} {decision.label(position)} and so decide {name_text(decision.name)}:")
             lines.append(f"  {rule_text(rule)}")
-            lines += [f"  because: {visible(rule.because)}"] if rule.because else []
+            if rule.because:
+                lines.append(f"  because: {visible(rule.because)}")
         return "\n".join(lines)
 
 
@@ -121,7 +126,8 @@ def _allowed(declared: Input) -> list[str]:
         items = [f"  {number}) {visible(choice)}" for number, choice in enumerate(menu, 1)]
         return ([" ".join(items)] if len(" ".join(items)) <= _WIDTH else items) + missing
     if declared.choices:
-        more = f" and {len(declared.choices) - _CHOICES_SHOWN:,} more" * (len(declared.choices) > _CHOICES_SHOWN)
+        hidden = len(declared.choices) - _CHOICES_SHOWN
+        more = f" and {hidden:,} more" if hidden > 0 else ""
         return [f"  one of {visible(', '.join(map(plain_text, declared.choices[:_CHOICES_SHOWN])))}{more}", *missing]
     kind = {"boolean": "yes or no", "date": "a date (year-month-day)", "text": "any text"}.get(declared.kind)
     bounds = (("from", declared.low), ("to" if declared.low is not None else "up to", declared.high))

@@ -44,9 +44,10 @@ class Step:
     not_fired: tuple[Miss, ...]
 
     def lines(self) -> Iterator[str]:
-        several = len(self.fired) > 1
-        labels = listed([*(each.rule for each in self.fired), *["another"] * self.more_may_fire], "or")
-        cause = f"by {labels}{', whatever the unknown inputs are' * several}" if self.fired else "as no rule matches"
+        labels = [each.rule for each in self.fired] + (["another"] if self.more_may_fire else [])
+        cause = f"by {listed(labels, 'or')}" if self.fired else "as no rule matches"
+        if len(self.fired) > 1:
+            cause += ", whatever the unknown inputs are"
         yield f"{_equation(self.decision, self.outcome)} {cause}"
         for each in self.fired:
             label = "" if each.rule == each.text.partition(" ")[0] else f"{each.rule}: "

@@ -59,7 +59,7 @@ def term(value: Value) -> str:
     if isinstance(value, str):
         return _atom(value)
     if isinstance(value, bool):
-        return str(value).lower()
+        return plain_text(value)
     if isinstance(value, date):
         return f"date({value.year}, {value.month}, {value.day})"
     # ISO wants a fraction before an exponent.
@@ -131,9 +131,8 @@ def _test(test: Compare | Between | Member, variable: str, numeric: bool) -> str
     if isinstance(test, Between):
         inside = f"{variable} {signs['>=']} {term(test.low)}, {variable} {signs['<=']} {term(test.high)}"
         return f"\\+ ({inside})" if test.negated else inside
-    return (
-        "\\+ " if test.negated else ""
-    ) + f"{'among' if numeric else 'memberchk'}({variable}, {_terms(test.values)})"
+    listed = f"{'among' if numeric else 'memberchk'}({variable}, {_terms(test.values)})"
+    return f"\\+ {listed}" if test.negated else listed
 
 
 def _warn_of_limits(rules: RuleSet, decisions: Iterable[Decision]) -> None:

@@ -148,7 +148,8 @@ def _identifiers(names: Iterable[str]) -> dict[str, str]:
         word = stem = stem + "_" if keyword.iskeyword(stem) or stem in _TAKEN else stem
         number = 1
         while word in used:
-            word = f"{stem}_{(number := number + 1)}"
+            number += 1
+            word = f"{stem}_{number}"
         used.add(word)
         found[name] = word
     return found

@@ -1,7 +1,7 @@
 """What the generated interviews say, in Python, in Prolog and on the page."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from textwrap import shorten
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from rulegen.rules.values import KIND_NAMES, Value
 
 # GNU Prolog cuts long atoms short, and nobody reads further.
 _LONGEST_WORDING = 2000
+_CHOICES_SHOWN = 12
 
 
 class Question(NamedTuple):
@@ -42,31 +43,28 @@ def wording(decision: Decision, position: int) -> str:
     return shorten(text, _LONGEST_WORDING, placeholder=" ...") if len(text) > _LONGEST_WORDING else text
 
 
-def listed(values: Iterable[Value], most: int = 12) -> str:
-    texts = [visible(plain_text(value)) for value in values]
-    return " / ".join(texts[:most]) + (f" / ... {len(texts) - most} more" if len(texts) > most else "")
+def _alternatives(values: Sequence[Value]) -> str:
+    shown = " / ".join(visible(plain_text(value)) for value in values[:_CHOICES_SHOWN])
+    return f"{shown} / ... {len(values) - _CHOICES_SHOWN} more" if len(values) > _CHOICES_SHOWN else shown
 
 
 def _expected(declared: Input) -> str:
     if declared.choices is not None:
-        return listed(declared.choices)
+        return _alternatives(declared.choices)
     if declared.untyped:
         return "any value"
     if declared.kind == "boolean":
         return "yes / no"
     low, high = (None if bound is None else plain_text(bound) for bound in (declared.low, declared.high))
-    limits = (
-        f" from {low} to {high}"
-        if low and high
-        else f", at least {low}"
-        if low
-        else f", at most {high}"
-        if high
-        else ""
-    )
-    if declared.kind == "date":
-        return "a date (YYYY-MM-DD)" + limits.replace("at least", "not before").replace("at most", "not after")
-    return KIND_NAMES[declared.kind] + limits
+    is_date = declared.kind == "date"
+    kind = "a date (YYYY-MM-DD)" if is_date else KIND_NAMES[declared.kind]
+    if low and high:
+        return f"{kind} from {low} to {high}"
+    if low:
+        return f"{kind}, {'not before' if is_date else 'at least'} {low}"
+    if high:
+        return f"{kind}, {'not after' if is_date else 'at most'} {high}"
+    return kind
 
 
 def prompt(question: Question) -> str:
@@ -74,5 +72,5 @@ def prompt(question: Question) -> str:
     declared = question.declared
     expected = question.expected
     if question.known and declared.choices is None:
-        expected = f"{listed(question.known)} / other text"
+        expected = f"{_alternatives(question.known)} / other text"
     return f"{question.text} [{expected}{', or missing' if declared.optional else ''}]"

@@ -1,15 +1,14 @@
 """Templates lay out text. Whatever a user wrote reaches them only through each target's filters."""
 
 from collections.abc import Callable, Mapping
-from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 
 def environment(filters: Mapping[str, Callable[..., Any]], html: bool = False) -> Environment:
     made = Environment(
-        loader=FunctionLoader(lambda name: (files("rulegen.templates") / name).read_text(encoding="utf-8")),
+        loader=PackageLoader("rulegen.templates", "."),
         autoescape=html,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -52,7 +52,7 @@ class Applied:
 
     def __str__(self) -> str:
         if not self.undecided:
-            return f"Decided {'all ' * (self.rows > 1)}{counted(self.rows, 'row')}."
+            return f"Decided {'all ' if self.rows > 1 else ''}{counted(self.rows, 'row')}."
         lines = [f"Decided {self.rows - self.undecided:,} of {counted(self.rows, 'row')}. Not decided:"]
         causes = sorted(self.causes.items(), key=lambda each: -each[1].rows)
         for name, cause in causes[:_CAUSES_TOLD]:

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from rulegen.errors import RulegenError
 from rulegen.rules.records import is_missing
 from rulegen.rules.spelling import plain_text
+from rulegen.tables.folding import BLANKS
 from rulegen.tables.masks import Mask
-from rulegen.tables.spellings import BLANKS
 
 # What no rule can speak of, such as a list or a time of day, is kept as the bytes of its text.
 OTHER = pa.binary()

@@ -123,8 +123,9 @@ class RawColumn:
         merges = merged(counts, keep_case, known or ()) if by_hand else {}
         for given, meant in merges.items():
             self.reading.repairs.add("mended", self.name, given, meant, counts[given])
-        for given, meant in ({} if known or keep_case else nearly_alike(counts, merges)).items():
-            self.reading.repairs.add("missed", self.name, given, meant, counts[given])
+        if not known and not keep_case:
+            for given, meant in nearly_alike(counts, merges).items():
+                self.reading.repairs.add("missed", self.name, given, meant, counts[given])
         if not merges:
             return column
         labels = pa.array([merges.get(label, label) for label in column.labels], pa.large_string())

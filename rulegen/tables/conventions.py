@@ -48,4 +48,6 @@ class Conventions:
 
 
 def _nearest(found: Sequence[set[Shown]], position: int | None) -> set[Shown]:
-    return (position is not None and found[position]) or set().union(*found)
+    if position is not None and found[position]:
+        return found[position]
+    return set().union(*found)

@@ -43,9 +43,13 @@ def are_iso_dates(texts: pa.Array) -> Mask:
 
 
 def all_iso(texts: pa.Array) -> bool:
-    with suppress(pa.ArrowInvalid):
-        return bool(are_iso_dates(texts[:50]).all()) and texts.cast(pa.date32()) is not None
-    return False
+    if not are_iso_dates(texts[:50]).all():  # A long cast is slow to fail.
+        return False
+    try:
+        texts.cast(pa.date32())
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def have_short_years(dates: pa.Array) -> bool:

@@ -17,9 +17,9 @@ import pyarrow.csv
 
 from rulegen.errors import RulegenError
 from rulegen.notices import counted
+from rulegen.tables.folding import BLANKS
 from rulegen.tables.headers import ROWS_SEARCHED, filled, header_row
 from rulegen.tables.source import Source, rows_in_batch, table_of
-from rulegen.tables.spellings import BLANKS
 from rulegen.tables.text_files import TextFile
 
 _SEPARATORS = [",", ";", "\t", "|"]

@@ -46,10 +46,8 @@ class ParquetSource(Source):
             by_name = len(set(self.header)) == len(self.header)
             for batch in file.iter_batches(rows_in_batch(len(names)), columns=names if by_name else None):
                 done += len(batch)
-                yield (
-                    without_views(pa.Table.from_batches([batch]).select(names if by_name else positions)),
-                    done / total,
-                )
+                cells = pa.Table.from_batches([batch]).select(names if by_name else positions)
+                yield without_views(cells), done / total
 
     @contextmanager
     def _opened(self) -> Iterator[pq.ParquetFile]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rulegen.errors import RulegenError, suggestion
 from rulegen.notices import counted, note
 from rulegen.rules.spelling import visible
-from rulegen.tables.spellings import BLANKS, folded
+from rulegen.tables.folding import BLANKS, folded
 
 ROWS_SEARCHED = 50
 

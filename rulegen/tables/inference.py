@@ -74,9 +74,8 @@ def _spelled_as(kind: StoredKind, texts: pa.Array) -> Mask:
 
 
 def _fitting(column: RawColumn, kind: StoredKind, texts: Mask) -> Mask:
-    return np.append(texts, [cell is not None and as_kind(kind, cell) is not None for cell in column.others]).astype(
-        bool
-    )
+    others = [cell is not None and as_kind(kind, cell) is not None for cell in column.others]
+    return np.append(texts, np.array(others, bool))
 
 
 def _check_strays(column: RawColumn, kind: StoredKind, fits: Mask, strays: Mask) -> None:

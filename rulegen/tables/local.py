@@ -25,7 +25,8 @@ from rulegen.tables.rows import Group
 from rulegen.tables.source import Source
 from rulegen.tables.table import Column, NumberColumn, Strays, Table, TextColumn
 from rulegen.tables.tallying import Tally
-from rulegen.tables.writing import Added, CsvStyle, write_batches
+from rulegen.tables.writing import Added, write_batches
+from rulegen.tables.writing_csv import CsvStyle
 
 _ROWS_WORTH_THREADS = 10_000
 
@@ -168,17 +169,13 @@ class LocalRows:
     @cached_property
     def _in_use(self) -> list[int]:
         """The columns that have a name or a value."""
-        empty = list(self.header.unnamed) if self.source.typed_by_hand else []
-        for cells, _ in self.source.batches(empty) if empty else ():
-            used = {
-                position
-                for position, column in zip(self.header.unnamed, cells.columns, strict=True)
-                if _has_values(column)
-            }
-            empty = [position for position in empty if position not in used]
+        unnamed = self.header.unnamed if self.source.typed_by_hand else []
+        empty = set(unnamed)
+        for cells, _ in self.source.batches(unnamed) if unnamed else ():
+            empty -= {position for position, column in zip(unnamed, cells.columns, strict=True) if _has_values(column)}
             if not empty:
                 break
-        return sorted(set(range(len(self.header.names))) - set(empty))
+        return sorted(set(range(len(self.header.names))) - empty)
 
     def _decimal_mark(self) -> str:
         if self.options.decimal or self.source.separator in (None, ","):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from rulegen.errors import RulegenError, nearest
+from rulegen.tables.folders import is_parquet
 from rulegen.tables.local import LocalRows
 from rulegen.tables.options import ReadOptions
 from rulegen.tables.source import ArrowSource, Source
@@ -65,7 +66,7 @@ def _file_source(name: str, path: Path, options: ReadOptions) -> Source:
         return workbook_source(name, path, options.sheet)
     if options.sheet is not None:
         raise RulegenError(f"{name} is not a workbook, so it has no sheets; leave out --sheet")
-    if start == b"PAR1\x15" or path.suffix.lower() == ".parquet":
+    if start == b"PAR1\x15" or is_parquet(path):
         from rulegen.tables.frames import ParquetSource
 
         return ParquetSource(name, path)

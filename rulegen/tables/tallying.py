@@ -32,7 +32,9 @@ class Tally:
             row = int(order[start])
             fired = tuple(_fired(each, row) for each in decided)
             values = tuple(_value(by, declared.name, row) for declared in self._by)
-            wanted = self._examples and self._examples - len(self._groups.get(_key(fired, values), _EMPTY).examples)
+            wanted = self._examples
+            if wanted and (known := self._groups.get(_key(fired, values))):
+                wanted -= len(known.examples)
             examples = tuple(_example(decided, each) for each in order[start : start + min(size, wanted)].tolist())
             self._join(Group(fired, values, size, tuple(each[code] for each in sums), examples))
 
@@ -95,9 +97,6 @@ def cell_codes(table: Table, name: str, rows: NDArray[np.intp] | slice = slice(N
     return [*keys, np.unique(column.values[rows], return_inverse=True)[1]]
 
 
-_EMPTY = Group((), (), 0)
-
-
 def _key(fired: Sequence[Fired | None], values: tuple[Value | None, ...]) -> object:
     return tuple(None if each is None else tuple(each.values()) for each in fired), values
 
@@ -109,8 +108,10 @@ def _fired(decided: Decided, row: int) -> Fired | None:
 
 
 def _value(table: Table, name: str, row: int) -> Value | None:
-    value = table.columns[name].at(row)
-    return cell_text(table.cell(name, row)) or None if value is None else value
+    """A cell's value or, if it is not of its column's type, its text."""
+    if (value := table.columns[name].at(row)) is not None:
+        return value
+    return cell_text(table.cell(name, row)) or None
 
 
 def _example(decided: Sequence[Decided], row: int) -> Mapping[str, Value | None]:

@@ -52,12 +52,10 @@ class TextFile:
     @contextmanager
     def lines(self) -> Iterator[tuple[IO[str], IO[bytes]]]:
         """The text, and the file beneath it, whose position tells how much has been read."""
+        codec = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
         with self._bytes() as (stream, file):
             try:
-                yield (
-                    io.TextIOWrapper(stream, "utf-8-sig" if self.encoding == "utf-8" else self.encoding, newline=""),
-                    file,
-                )
+                yield io.TextIOWrapper(stream, codec, newline=""), file
             except UnicodeError as error:
                 raise RulegenError(
                     f"{self.name}, line {self._undecodable_line()}: this is not {self.encoding} text; "

@@ -15,9 +15,9 @@ from python_calamine import (
 from rulegen.errors import RulegenError, suggestion
 from rulegen.rules.values import number
 from rulegen.tables.cells import cell_array, cell_text
+from rulegen.tables.folding import BLANKS, folded
 from rulegen.tables.headers import ROWS_SEARCHED, header_row
 from rulegen.tables.source import ArrowSource, table_of
-from rulegen.tables.spellings import BLANKS, folded
 
 
 def workbook_source(name: str, path: Path, sheet: str | None) -> ArrowSource:

@@ -1,20 +1,15 @@
-"""A stream of Arrow batches to CSV, Excel, Parquet or JSON Lines, with the user's own cells unchanged."""
+"""A stream of Arrow batches to the format that a file's name asks for, with the user's own cells unchanged."""
 
+import codecs
 import gzip
 import json
-import math
-import re
 import sys
-import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import date, datetime
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,23 +17,11 @@ from rulegen.errors import RulegenError
 from rulegen.notices import note
 from rulegen.rules.spelling import visible
 from rulegen.saving import PathLike, whole_file
-from rulegen.tables.cells import cell_text, is_text
+from rulegen.tables.cells import cell_text
 from rulegen.tables.masks import Mask
+from rulegen.tables.writing_csv import CsvStyle, column_texts, csv_chunks
 
 _ROWS_AT_ONCE = 200_000
-_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_TEXT = 1_048_576, 16_384, 32_767
-# A spreadsheet would run these, unlike a lone dash or a signed number.
-_FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![\d.,]*%?$)(?![-+]+$))")
-_PLAIN_NUMBER = re.compile(r"-?\d[\d.]{0,14}")
-
-
-@dataclass(frozen=True)
-class CsvStyle:
-    """How the source was saved, if it was a CSV file."""
-
-    separator: str | None = None
-    byte_order_mark: bool = False
-    decimal_mark: Callable[[], str] = lambda: "."
 
 
 class Added(NamedTuple):
@@ -90,86 +73,43 @@ def write_batches(
 
     if output is None or str(output) == "-":
         sys.stdout.flush()
-        for text in _csv(renamed(), names, own, style, style.separator or ","):
-            sys.stdout.buffer.write(text)
+        for chunk in csv_chunks(renamed(), names, own, style, style.separator or ","):
+            sys.stdout.buffer.write(chunk)
         sys.stdout.buffer.flush()
-        return rows
-    name = Path(output).name.lower()
-    ending = Path(name.removesuffix(".gz")).suffix
-    if ending in (".xls", ".xlsm", ".xlsb", ".ods", ".json") or name.endswith((".xlsx.gz", ".parquet.gz")):
-        raise RulegenError(f"cannot write {output}: end its name with .csv, .tsv, .xlsx, .parquet or .jsonl")
-    with whole_file(output) as draft, draft.open("wb") as file:
-        if ending == ".xlsx":
-            _write_sheet(file, renamed(), names, own if style.separator else 0)
-        elif ending in (".parquet", ".pq"):
-            _write_parquet(file, renamed())
-        else:
-            separator = "\t" if ending == ".tsv" else style.separator or ","
-            separator = "," if ending == ".csv" and separator == "\t" else separator
-            mark = [b"\xef\xbb\xbf"] if style.byte_order_mark else []
-            as_json = ending in (".jsonl", ".ndjson")
-            for text in (
-                _json_lines(renamed()) if as_json else chain(mark, _csv(renamed(), names, own, style, separator))
-            ):
-                file.write(gzip.compress(text, 3, mtime=0) if name.endswith(".gz") else text)
+    else:
+        _write_file(output, renamed(), names, own, style)
     return rows
 
 
-def _csv(
-    batches: Iterable[pa.RecordBatch], names: list[str], own: int, style: CsvStyle, separator: str
+def _write_file(
+    output: PathLike, batches: Iterator[pa.RecordBatch], names: list[str], own: int, style: CsvStyle
+) -> None:
+    name = Path(output).name.lower()
+    ending, zipped = Path(name.removesuffix(".gz")).suffix, name.endswith(".gz")
+    if ending in (".xls", ".xlsm", ".xlsb", ".ods", ".json") or (zipped and ending in (".xlsx", ".parquet", ".pq")):
+        raise RulegenError(f"cannot write {output}: end its name with .csv, .tsv, .xlsx, .parquet or .jsonl")
+    with whole_file(output) as draft, draft.open("wb") as file:
+        if ending == ".xlsx":
+            from rulegen.tables.writing_excel import write_sheet
+
+            write_sheet(file, batches, names, own if style.separator else 0)
+        elif ending in (".parquet", ".pq"):
+            _write_parquet(file, batches)
+        else:
+            for chunk in _text_chunks(ending, batches, names, own, style):
+                file.write(gzip.compress(chunk, 3, mtime=0) if zipped else chunk)
+
+
+def _text_chunks(
+    ending: str, batches: Iterator[pa.RecordBatch], names: list[str], own: int, style: CsvStyle
 ) -> Iterator[bytes]:
-    header = [*names[:own], *map(_defused, names[own:])]
-    yield _csv_lines([_quoted(pa.array([name]), separator) for name in header], separator)
-    for batch in batches:
-        columns = [_quoted(_texts(column), separator) for column in batch.columns[:own]]
-        for column in batch.columns[own:]:
-            encoded = column.dictionary_encode()
-            labels = pa.array([_added_text(value, style) for value in encoded.dictionary.to_pylist()], pa.string())
-            columns.append(_quoted(labels, separator).take(encoded.indices))
-        yield _csv_lines(columns, separator)
-
-
-def _csv_lines(columns: list[pa.Array], separator: str) -> bytes:
-    columns[-1] = pc.binary_join_element_wise(columns[-1], "\n", "", null_handling="replace")
-    return _bytes_of(pc.binary_join_element_wise(*columns, separator, null_handling="replace"))
-
-
-def _bytes_of(texts: pa.Array) -> bytes:
-    """All the texts, end to end."""
-    if not len(texts):
-        return b""
-    _, offsets, data = texts.buffers()
-    start, end = np.frombuffer(offsets, np.int32)[[texts.offset, texts.offset + len(texts)]].tolist()
-    return bytes(data[start:end]) if data else b""
-
-
-def _quoted(texts: pa.Array, separator: str) -> pa.Array:
-    everything = _bytes_of(texts)
-    if not any(mark.encode() in everything for mark in (separator, '"', "\n", "\r")):
-        return texts
-    quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
-    return pc.if_else(pc.match_substring_regex(texts, f'["\r\n\\x{{{ord(separator):x}}}]'), quoted, texts)
-
-
-def _texts(column: pa.Array) -> pa.Array:
-    held = column.type
-    if pa.types.is_floating(held):
-        texts = pc.if_else(pc.is_nan(column), None, column).cast(pa.string())
-        if b"e+" not in _bytes_of(texts):  # Arrow would write a long id as 1.2345678901e+10.
-            return texts
-    elif is_text(held) or pa.types.is_integer(held) or pa.types.is_date32(held):
-        return column.cast(pa.string())
-    return pa.array(map(cell_text, column.to_pylist()), pa.string())
-
-
-def _added_text(value: object, style: CsvStyle) -> str:
-    if isinstance(value, float) and not value.is_integer():
-        return cell_text(value).replace(".", style.decimal_mark())
-    return _defused(value) if isinstance(value, str) else cell_text(value)
-
-
-def _defused(text: str) -> str:
-    return f"'{text}" if _FORMULA.match(text) else text
+    if ending in (".jsonl", ".ndjson"):
+        return _json_lines(batches)
+    separator = "\t" if ending == ".tsv" else style.separator or ","
+    if ending == ".csv" and separator == "\t":
+        separator = ","
+    mark = [codecs.BOM_UTF8] if style.byte_order_mark else []
+    return chain(mark, csv_chunks(batches, names, own, style, separator))
 
 
 def _json_lines(batches: Iterable[pa.RecordBatch]) -> Iterator[bytes]:
@@ -199,7 +139,7 @@ def _write_parquet(file: IO[bytes], batches: Iterator[pa.RecordBatch]) -> None:
 
     def storable(column: pa.Array) -> pa.Array:
         if pa.types.is_union(column.type):
-            return pc.if_else(pc.equal(texts := _texts(column), ""), None, texts)
+            return pc.if_else(pc.equal(texts := column_texts(column), ""), None, texts)
         return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
 
     stream = (pa.record_batch(list(map(storable, batch.columns)), batch.schema.names) for batch in batches)
@@ -208,47 +148,3 @@ def _write_parquet(file: IO[bytes], batches: Iterator[pa.RecordBatch]) -> None:
     with pq.ParquetWriter(file, first.schema) as writer:
         for batch in chain([first], stream):
             writer.write_batch(batch)
-
-
-def _write_sheet(file: IO[bytes], batches: Iterable[pa.RecordBatch], names: list[str], from_csv: int) -> None:
-    """The first `from_csv` columns had no types, so a cell there that a number would show alike becomes one."""
-    import xlsxwriter
-
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        workbook = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "remove_timezone": True})
-        sheet = workbook.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        sheet.set_column(0, len(names) - 1, 18)
-        formats = {date: workbook.add_format({"num_format": "yyyy-mm-dd"})}
-        formats[datetime] = workbook.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-        rows = (row for batch in batches for row in zip(*(column.to_pylist() for column in batch.columns), strict=True))
-        for row, cells in enumerate(chain([names], rows)):
-            if row >= _SHEET_ROWS or len(cells) > _SHEET_COLUMNS:
-                limits = f"{_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns"
-                raise RulegenError(f"a sheet holds at most {limits}; write .csv or .parquet instead")
-            for column, cell in enumerate(cells):
-                _write_cell(sheet, row, column, _as_number(cell) if row and column < from_csv else cell, formats)
-        try:
-            workbook.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None
-
-
-def _as_number(text: str) -> object:
-    with suppress(ValueError):
-        if _PLAIN_NUMBER.fullmatch(text) and cell_text(float(text)) == text:
-            return float(text)
-    return text
-
-
-def _write_cell(sheet: Any, row: int, column: int, cell: object, formats: Mapping[type[date], object]) -> None:
-    if isinstance(cell, bool):
-        sheet.write_boolean(row, column, cell)
-    elif (isinstance(cell, float) and math.isfinite(cell)) or (isinstance(cell, int) and abs(cell) < 10**15):
-        sheet.write_number(row, column, cell)
-    elif isinstance(cell, date) and cell.year >= 1900:
-        sheet.write_datetime(row, column, cell, formats[datetime if isinstance(cell, datetime) else date])
-    elif len(text := cell_text(cell)) > _SHEET_TEXT:
-        raise RulegenError(f"row {row} has a cell too long for a sheet; write .csv or .parquet instead")
-    elif text:
-        sheet.write_string(row, column, text)

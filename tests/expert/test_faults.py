@@ -15,6 +15,9 @@ import rulegen
         pytest.param('shop = "baker\'s"', "baker's", id="apostrophe"),
         pytest.param('use = "van, hired"', "van, hired", id="comma"),
         pytest.param("größe = 小", "小", id="not-ascii"),
+        pytest.param("town = Zürich", "Zu\u0308rich", id="accent-coded-apart"),
+        pytest.param('shop = "baker\'s"', "baker’s", id="curly-apostrophe"),
+        pytest.param("region = north", "north\u200b", id="pasted-mark-without-width"),
     ],
 )
 def test_an_answer_matches(piped, test, answer):

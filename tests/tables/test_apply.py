@@ -159,3 +159,10 @@ def test_the_python_function(told):
     assert '"North" for "north"' in told()
     with pytest.raises(rulegen.InvalidRecord, match="Decided 1 of 2 rows"):
         rulegen.apply(rules, frame, strict=True)
+
+
+@pytest.mark.parametrize("output", ["out.xls", "out.json", "out.xlsx.gz", "out.parquet.gz", "out.pq.gz"])
+def test_no_file_is_written_under_the_name_of_another_format(apply, output):
+    result = apply("region,age\nnorth,30\n", "-o", output)
+    assert result.status == 2 and "end its name with" in result.err
+    assert not Path(output).exists()

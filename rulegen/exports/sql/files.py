@@ -59,16 +59,15 @@ def to_sql(
     if table and naming.alias:
         raise RulegenError("--alias is for a bare expression; with --table it is not needed")
     names = list(naming.column_names(rules, dialect).values())
+    columns = naming.columns(rules, dialect)
     if table:
         added = added_columns(rules, goal, dialect, naming)
         _refuse_lost_columns(dialect, names)
         names += [added.problem, *added.outcomes.values(), *added.fired.values()]
         source = dialect.table(naming.fold(dialect, table))
-        body = deciding_select(
-            rules, dialect, source, added, naming.columns(rules, dialect), for_people=True, flat=flat
-        )
+        body = deciding_select(rules, dialect, source, added, columns, for_people=True, flat=flat)
     else:
-        body = deciding_expression(rules, dialect, goal, naming.columns(rules, dialect), flat)
+        body = deciding_expression(rules, dialect, goal, columns, flat)
     _refuse_long_names(dialect, names)
     _warn_of_limits(dialect, rules.chain(goal), body)
     return _ENVIRONMENT.get_template("sql.sql.j2").render(
@@ -111,7 +110,8 @@ def _refuse_long_names(dialect: Dialect, names: list[str]) -> None:
         return
     cut = Counter(name.encode()[:longest] for name in set(names))
     for name in names:
-        if cut[name.encode()[:longest]] > 1 if dialect.name == "postgres" else len(name) > longest:
+        too_long = cut[name.encode()[:longest]] > 1 if dialect.name == "postgres" else len(name) > longest
+        if too_long:
             raise RulegenError(
                 f"{name_text(name)} is too long for {dialect.title}, where names stop at {longest}; "
                 "shorten it, or give an input's real column with --rename"

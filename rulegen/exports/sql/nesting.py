@@ -1,11 +1,12 @@
 """Finds the tree in a long list of rules, so that a row meets a few tests instead of them all."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rulegen.exports.sql.regions import MISSING, Regions
+from rulegen.proofs.bits import lowest, members
 from rulegen.rules.conditions import And, Compare, Condition, Member, Missing, Not, Or, Test, each_test, without_not
 from rulegen.rules.model import Decision, RuleSet
 from rulegen.rules.values import is_ordered
@@ -120,24 +121,18 @@ class _Nester:
             # Bit 1 stands for the values that no test names, which no list could hold.
             rest = max(groups, key=lambda group: (group.regions & 2, len(group.positions)))
             for each in (group for group in groups if group is not rest):
-                values = tuple(literals[bit // 2 - 1] for bit in _bits(each.regions))
+                values = tuple(literals[bit // 2 - 1] for bit in members(each.regions))
                 test = Compare(name, "=", values[0]) if len(values) == 1 else Member(name, values)
                 tested.append((test, sorted(each.positions)))
         return tested, sorted(rest.positions + impossible)
-
-
-def _bits(regions: int) -> Iterator[int]:
-    while regions:
-        yield (regions & -regions).bit_length() - 1
-        regions &= regions - 1
 
 
 def _ranges(alike: Mapping[int, list[int]]) -> list[_Group]:
     """A few groups of about equal size, each wholly below the next."""
     enough = sum(map(len, alike.values())) / _MOST_RANGES
     apart: list[_Group] = []
-    for regions in sorted(alike, key=lambda regions: regions & -regions):
-        if not apart or regions & -regions > apart[-1].regions:
+    for regions in sorted(alike, key=lowest):
+        if not apart or 1 << lowest(regions) > apart[-1].regions:
             apart.append(_Group(0))
         apart[-1].regions |= regions
         apart[-1].positions += alike[regions]

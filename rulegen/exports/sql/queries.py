@@ -65,8 +65,10 @@ def deciding_select(
     lines = []
     for number, step in enumerate(steps, 1):
         origin = f"FROM {source if number == 1 else f'rulegen_{number - 1}'} t"
-        listed = ["SELECT", *_indented([*step[:-1], step[-1] + ",", "t.*"])] if for_people else None
-        select = [*(listed or ["SELECT t.*,", *_indented(step)]), origin]
+        if for_people:
+            select = ["SELECT", *_indented([*step[:-1], step[-1] + ",", "t.*"]), origin]
+        else:
+            select = ["SELECT t.*,", *_indented(step), origin]
         if number == len(steps):
             lines += [")", *select]
         else:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+from rulegen.proofs.bits import lowest, span
 from rulegen.rules.conditions import Between, Compare, Missing, Test, values_in
 
 MISSING = 1
@@ -25,7 +26,7 @@ class Regions:
         return 1 << self._bits[name][literal]
 
     def present(self, name: str) -> int:
-        return (1 << (2 * len(self.literals[name]) + 2)) - 2
+        return span(1, 2 * len(self.literals[name]) + 2)
 
     def up_to(self, name: str, regions: int) -> Compare:
         """The test for the highest of these regions and all below it."""
@@ -34,7 +35,7 @@ class Regions:
 
     def down_to(self, name: str, regions: int) -> Compare:
         """The test for the lowest of these regions and all above it."""
-        bit = (regions & -regions).bit_length() - 1
+        bit = lowest(regions)
         return Compare(name, ">" if bit % 2 else ">=", self.literals[name][bit // 2 - 1])
 
     def passing(self, test: Test) -> int:
