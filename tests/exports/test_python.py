@@ -94,6 +94,18 @@ def test_as_a_script_it_decides_a_csv_file_as_apply_does(script, tmp_path, motor
 
 
 @pytest.mark.parametrize(
+    ("outcome", "cell"), [('"=1+1"', "'=1+1"), ('"@A1"', "'@A1"), ('"-A1"', "'-A1"), ('"-"', "-"), (-1e-7, "-1e-7")]
+)
+def test_the_script_adds_no_cell_that_a_spreadsheet_would_run(tmp_path, outcome, cell):
+    rulegen.export(rulegen.parse(f"decide `=d` if `+x` > 1 then {outcome}"), output=tmp_path / "script.py")
+    assert list(csv.reader(run(tmp_path / "script.py", "-", input="+x\n2\nno\n").stdout.splitlines())) == [
+        ["+x", "'=d_decided", "'=d_rule", "problem"],
+        ["2", cell, "rule 1", ""],
+        ["no", "", "", "'+x is 'no'; expected a number"],
+    ]
+
+
+@pytest.mark.parametrize(
     ("content", "message"),
     [
         (b"gender;age\n", "needs one column named gender"),
