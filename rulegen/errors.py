@@ -1,6 +1,6 @@
 """The errors that a user can cause. The command line prints them without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
 
@@ -32,3 +32,10 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 def missing_extra(purpose: str, extra: str) -> RulegenError:
     return RulegenError(f'{purpose} needs the `{extra}` extra: in rulegen\'s folder, run pip install ".[{extra}]"')
+
+
+def mapping(option: str, given: object) -> Mapping[str, str]:
+    """An option that the command takes as `a=b`, and Python as a dict."""
+    if given is not None and not isinstance(given, Mapping):
+        raise RulegenError(f'`{option}` takes a dict, such as {{"a": "b"}}, but got {given!r}')
+    return given or {}

@@ -12,6 +12,18 @@ from rulegen.errors import RulegenError
 
 PathLike = str | os.PathLike[str]
 
+_ENDINGS = {
+    "rule": ".rules",
+    "table": ".csv .tsv .gz .xlsx .xls .xlsm .ods .parquet .pq .jsonl .ndjson",
+    "database": ".db .sqlite .sqlite3 .duckdb",
+    "sql": ".sql",
+    "python": ".py",
+    "prolog": ".pl",
+    "html": ".html .htm",
+    "dot": ".dot",
+    "picture or document": ".pdf .docx .png .svg",
+}
+
 
 @contextmanager
 def whole_file(path: PathLike) -> Iterator[Path]:
@@ -40,17 +52,20 @@ def write_text(path: PathLike, text: str) -> None:
         draft.write_bytes(text.encode("utf-8"))
 
 
-def refuse_to_replace(output: PathLike | None, *inputs: object) -> None:
-    """Stop before an output takes the place of a file that the command reads, or joins a folder of them."""
+def refuse_to_replace(output: PathLike | None, kind: str, *inputs: object) -> None:
+    """Stop before an output of this kind takes the place of an input, or takes the name of another kind of file."""
     if output is None or str(output) == "-":
         return
     target = Path(output).resolve()
-    is_table = target.suffix.lower() in (".csv", ".tsv", ".gz", ".parquet", ".pq")
+    named = next((other for other, endings in _ENDINGS.items() if target.suffix.lower() in endings.split()), kind)
     for source in (str(each) for each in inputs if isinstance(each, str | os.PathLike)):
+        source = "/dev/stdin" if source == "-" else source
         # A database in a file comes as a URL.
         source = re.sub(r"^(sqlite|duckdb)[\w+]*:///", "", source)
-        if is_table and os.path.isdir(source) and target.is_relative_to(Path(source).resolve()):  # noqa: PTH112
+        if named == "table" and os.path.isdir(source) and target.is_relative_to(Path(source).resolve()):  # noqa: PTH112
             raise RulegenError(f"{output} would be inside {source}, an input of this command; put it elsewhere")
         files = [source] if os.path.exists(source) else glob.glob(source, recursive=True)  # noqa: PTH110, PTH207
         if target.exists() and any(map(target.samefile, files)):
             raise RulegenError(f"{output} is also an input of this command; give the output another name")
+    if named != kind:
+        raise RulegenError(f"{output} is named like a {named} file; end its name with {_ENDINGS[kind].split()[0]}")

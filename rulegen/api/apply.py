@@ -41,7 +41,7 @@ def apply(
     checked = usable(rules)
     if into is not None and (output is not None or reading.get("db") is None):
         raise RulegenError("--into names a new table in the database at --db, and takes the place of -o")
-    refuse_to_replace(output, data, rules, reading.get("db"))
+    refuse_to_replace(output, "table", data, rules, reading.get("db"))
     rows = open_data(data, writing=into is not None, **reading)
     if output is None and not isinstance(rows, LocalRows):
         from rulegen.engines.books.inside import applied_frame, apply_into

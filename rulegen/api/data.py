@@ -7,7 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from rulegen.errors import RulegenError, suggestion
+from rulegen.errors import RulegenError, mapping, suggestion
 from rulegen.tables.options import ReadOptions
 from rulegen.tables.rows import Rows
 
@@ -28,7 +28,7 @@ def open_data(data: object, db: object = None, writing: bool = False, **reading:
     for option in reading:
         if option not in DATA_OPTIONS:
             raise RulegenError(f"no option is named `{option}`; {suggestion(option, DATA_OPTIONS)}")
-    options = ReadOptions(**reading)
+    options = ReadOptions(type=mapping("type", reading.pop("type", None)), **reading)
     if db is not None or is_spark_frame(data):
         return _book(data, db, writing, options)
     from rulegen.tables.folders import parts_of

@@ -42,7 +42,7 @@ def diff(
     refuse_stray_reading(data, reading)
     if output is not None and data is None:
         raise RulegenError("-o writes the rows that change, so it needs data: rulegen diff OLD NEW DATA -o FILE")
-    refuse_to_replace(output, old, new, data)
+    refuse_to_replace(output, "table", old, new, data, reading.get("db"))
     before, after = _comparable(old), _comparable(new)
     rows = None if data is None else open_data(data, **reading)
     difference = compare(before, after, timeout, limit, decision)
@@ -73,11 +73,13 @@ def _with_rows(difference: Difference, rows: Rows, old: RuleSet, new: RuleSet, n
         moved = {(name, was, now): group.rows for name, was, now in rulings if str(was) != str(now)}
         moves.update(moved)
         changed += group.rows * bool(moved)
+    refused = sum(group.rows for group in groups if group.fired[0] is None and group.fired[1] is None)
     inside = probes.count((group.fired[-1], group.rows) for group in groups)
     return replace(
         difference,
         regions=tuple(replace(region, rows=inside[region.condition]) for region in difference.regions),
         rows=sum(group.rows for group in groups),
+        refused_rows=refused,
         changed_rows=changed,
         moves=tuple(Move(*move, count) for move, count in moves.most_common()),
     )

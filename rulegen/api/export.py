@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from rulegen.api.check import usable
-from rulegen.errors import RulegenError, suggestion
+from rulegen.errors import RulegenError, mapping, suggestion
 from rulegen.rules.model import RuleSet
 from rulegen.saving import PathLike, refuse_to_replace, write_text
 
@@ -36,14 +36,14 @@ def export(
     target = _target(to or TARGETS.get(Path(output or "").suffix.lower()) or ("sql" if given else None))
     if given and target != "sql":
         raise RulegenError(f"--{given[0]} is for --to sql, not {target}")
-    refuse_to_replace(output, rules)
+    refuse_to_replace(output, target, rules)
     rules = usable(rules)
     goal = rules.goal(decision)
     if target == "sql":
         from rulegen.exports.sql import dialect_named
         from rulegen.exports.sql.files import Naming, to_sql
 
-        naming = Naming(rename or {}, fold_case, alias)
+        naming = Naming(mapping("rename", rename), fold_case, alias)
         text = to_sql(rules, goal, dialect_named(dialect or "postgres"), naming, table, view, flat)
     else:
         from rulegen.exports.dot import to_dot

@@ -27,6 +27,8 @@ def parse(text: str, name: str = "<rules>") -> RuleSet:
 
 def save(rules: RuleSet, path: PathLike) -> None:
     """Write the rules in canonical form, whole or not at all."""
+    if not isinstance(rules, RuleSet):
+        raise TypeError("save takes the rules first, and then the path")
     write_text(path, str(rules))
 
 
@@ -47,4 +49,6 @@ def read_source(path: PathLike) -> Source:
         return as_source(content.replace(b"\0", b"\xff").decode("utf-8"), str(path))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise RulegenError(f"{path}:{line}: this is not UTF-8 text; save the rule file as UTF-8") from error
+        raise RulegenError(
+            f"{path}:{line}: this is not UTF-8 text, or holds a NUL; save the rule file as UTF-8"
+        ) from error

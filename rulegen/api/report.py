@@ -48,7 +48,7 @@ def report(
 
         for each in audited.in_order:
             column = (target if each is goal else None) or truth_column(audited, each, rows)
-            scores[each.name] = scored(audited, each, rows, column, 0 if no_rows else _EXAMPLES)
+            scores[each.name] = scored(audited, each, rows, column, 0 if no_rows else _EXAMPLES, discreet=no_rows)
         if protected:
             groups = list(
                 protected_facts(audited, goal, rows, [protected] if isinstance(protected, str) else protected)

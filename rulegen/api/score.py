@@ -9,8 +9,9 @@ from rulegen.api.data import open_data
 from rulegen.audit.renewing import renewed_text
 from rulegen.audit.score import Score, rate_of, scored
 from rulegen.errors import RulegenError, suggestion
-from rulegen.notices import counted, note
+from rulegen.notices import counted, note, warn
 from rulegen.rules.model import Decision, RuleSet
+from rulegen.rules.printing import list_text
 from rulegen.saving import PathLike, write_text
 from rulegen.tables.rows import Rows
 
@@ -42,6 +43,12 @@ def score(
     result = scored(checked, goal, rows, column)
     if not result.overall.total:
         raise RulegenError(f"no row of {rows.name} has a value in `{column}`, so there is nothing to score")
+    if result.confusion and not result.confusion.keys() & set(checked.outcomes(goal)):
+        held, given = (list_text(list(values)[:5]) for values in (result.confusion, checked.outcomes(goal)))
+        mismatch = f"`{column}` in {rows.name} holds {held}, and the rules give {given}; spell them alike"
+        if update:
+            raise RulegenError(mismatch)
+        warn(mismatch)
     if update and not isinstance(rules, RuleSet):
         _renew(Path(rules), checked, rows, result)
     return result

@@ -10,7 +10,7 @@ from rulegen.engines.answers import EngineResult, Judge
 from rulegen.engines.database import Database, connect
 from rulegen.engines.probes import Record, probes
 from rulegen.engines.verifying import ENGINES, Trial, Verification, engines_for
-from rulegen.errors import RulegenError, suggestion
+from rulegen.errors import RulegenError, mapping, suggestion
 from rulegen.exports.sql.files import Naming
 from rulegen.notices import note
 from rulegen.rules.model import Decision, RuleSet, Source
@@ -51,7 +51,7 @@ def verify(
         (Judge(rules, goal, minds_rule_ids=deployed is None), [] if table else [*probes(rules, goal), *rows])
         for goal in _goals(rules, decision, deployed)
     ]
-    trial = Trial(cases, Naming(rename or {}, fold_case, alias), deployed)
+    trial = Trial(cases, Naming(mapping("rename", rename), fold_case, alias), deployed)
     results: list[EngineResult] = []
     if db is not None:
         with connect(db) as database:

@@ -8,6 +8,8 @@ from rulegen.rules.model import Count
 
 # The share of a smaller group is mostly chance.
 FEW_ROWS = 30
+# A smaller group could point to a person, so a report does not name it.
+FEWEST_NAMED = 5
 _Z_95 = 1.959964
 # A report compares many rules, so a looser bar would flag some in every run.
 _Z_DRIFT = 3.0

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.audit.figures import FEW_ROWS, Share
+from rulegen.audit.figures import FEW_ROWS, FEWEST_NAMED, Share
 from rulegen.audit.sentences import shown
 from rulegen.rules.conditions import each_test
 from rulegen.rules.model import Decision, Input, RuleSet
@@ -76,7 +76,7 @@ def _outcomes_by_group(rules: RuleSet, goal: Decision, rows: Rows, column: Colum
     counts: defaultdict[str, Counter[Value | None]] = defaultdict(Counter)
     for value, name in _group_names({value: by.total() for value, by in by_value.items()}).items():
         counts[name].update(by_value[value])
-    return counts
+    return {name: by for name, by in counts.items() if by.total() >= FEWEST_NAMED}
 
 
 def _group_names(rows: Mapping[Value | None, int]) -> dict[Value | None, str]:
@@ -93,7 +93,11 @@ def _group_names(rows: Mapping[Value | None, int]) -> dict[Value | None, str]:
     largest = set(sorted(texts, key=lambda text: -rows[text])[:_MOST_GROUPS])
     names |= {text: shown(text) for text in texts if text in largest}
     names |= {text: "all others" for text in texts if text not in largest}
-    return names | {None: "missing"} if None in rows else names
+    names |= {None: "missing"} if None in rows else {}
+    sizes: Counter[str] = Counter()
+    for value, name in names.items():
+        sizes[name] += rows[value]
+    return {value: name if sizes[name] >= FEWEST_NAMED else "all others" for value, name in names.items()}
 
 
 def _compared(
@@ -114,6 +118,8 @@ def _compared(
 
 def _association(table: Table, first: str, second: str) -> float:
     """Cramér's V, from 0 to 1, with Bergsma's correction so that many small groups do not look like a link."""
+    if not table.length:
+        return 0.0
     across, down = _coarse(table.columns[first]), _coarse(table.columns[second])
     width = int(across.max()) + 1
     cells = np.bincount(down * width + across, table.copies, (int(down.max()) + 1) * width).reshape(-1, width)

@@ -21,13 +21,15 @@ def renewed_text(rules: RuleSet, scores: Mapping[str, Score]) -> str:
     """
     assert rules.source is not None
     text = rules.source.text
-    edits = [_evidence_edit(rules, text, next(iter(scores.values())))]
+    edits: list[_Edit] = []
     for decision in rules.decisions:
         score = scores.get(decision.name)
         for position, rule in enumerate(decision.all_rules):
             edits += _count_edits(rule, score.rules[position].share.recorded if score else None, text)
+    # Last, so that it follows a count that is added at the very end of the text.
+    edits.append(_evidence_edit(rules, text, next(iter(scores.values()))))
     pieces, done = [], 0
-    for edit in sorted(edits):
+    for edit in sorted(edits, key=lambda edit: edit.start):
         pieces += [text[done : edit.start], edit.text]
         done = edit.end
     return "".join([*pieces, text[done:]])

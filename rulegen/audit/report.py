@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import date
+from functools import partial
 from importlib.metadata import version
 from pathlib import PurePath
 
@@ -10,12 +11,12 @@ from rulegen.audit.decision_table import decision_table
 from rulegen.audit.dossier import Dossier
 from rulegen.audit.figures import FEW_ROWS, amount_text
 from rulegen.audit.score import RuleScore
+from rulegen.exports.outline import outline
 from rulegen.exports.rendering import environment
 from rulegen.language.diagnostics import facts_text
 from rulegen.notices import counted
 from rulegen.rules.conditions import each_test
 from rulegen.rules.model import RuleSet
-from rulegen.rules.outline import outline
 from rulegen.rules.printing import condition_text, requirement_text
 from rulegen.rules.spelling import plain_text, visible
 
@@ -31,7 +32,7 @@ def report_html(dossier: Dossier) -> str:
         "facts": facts_text,
         "file_name": _file_name,
         "listed": sentences.listed,
-        "outline": outline,
+        "outline": partial(outline, dossier.rules),
         "plain": lambda value: "no decision" if value is None else visible(plain_text(value)),
         "requirement": requirement_text,
         "shown": sentences.shown,

@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
-from rulegen.audit.figures import Share, summed
+from rulegen.audit.figures import FEWEST_NAMED, Share, summed
 from rulegen.rules.model import Decision, Input, Rate, Rule, RuleSet
 from rulegen.rules.values import Value, kind_of
 from rulegen.tables.rows import Group, Rows
@@ -120,10 +120,22 @@ def rate_of(rules: RuleSet, decision: Decision) -> Rate | None:
     return rate if counted is decision else None
 
 
-def scored(rules: RuleSet, decision: Decision, rows: Rows, target: str | None, examples: int = 0) -> Score:
-    """Count in one pass. With no `target` column, only the rows that each rule decides are counted."""
+def scored(
+    rules: RuleSet, decision: Decision, rows: Rows, target: str | None, examples: int = 0, discreet: bool = False
+) -> Score:
+    """Count in one pass. With no `target` column, only the rows that each rule decides are counted.
+
+    `discreet` pools the rare values of the target that no rule gives, since a stray cell may be someone's note.
+    """
     rate = rate_of(rules, decision)
     groups = _tally(rules, decision, rows, target, rate, examples)
+    if discreet and target and not rate:
+        named = {value for value, count in _actual(groups).items() if count >= FEWEST_NAMED}
+        named.update(rules.outcomes(decision))
+        groups = [
+            each if each.values[0] in named or each.values[0] is None else replace(each, values=("(other)",))
+            for each in groups
+        ]
     per_exposure = bool(rate and rate.per)
     by_position: defaultdict[int | None, list[Group]] = defaultdict(list)
     for group in groups:

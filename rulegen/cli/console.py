@@ -46,6 +46,8 @@ def emit_json(result: object) -> None:
 def error_text(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"error: {error.filename or 'cannot write the output'}: {error.strerror}"
+    if isinstance(error, UnicodeError):
+        return f"error: a file's name or an argument is not UTF-8 ({error}); rename it, or set PYTHONUTF8=1"
     if isinstance(error, MemoryError):
         return "error: out of memory"
     # Diagnostics say "error" themselves, after their place.

@@ -57,7 +57,7 @@ def learn_and_tell(data: str, output: Output, **options: Any) -> None:
         raise RulegenError("--show tree and gains need a tree, and --method compact writes a list; try --method c45")
     if options["from_"] and (output.show or output.folds is not None):
         raise RulegenError("--show and --folds are for learning afresh, and cannot be used with --from")
-    refuse_to_replace(output.file, data, options.get("db"))
+    refuse_to_replace(output.file, "rule", data, options.get("db"))
     opened = open_task(data, **options)
     _tell(summary.reading_lines(opened.task))
     warn_of_leaks(opened.task)

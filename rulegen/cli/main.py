@@ -1,12 +1,12 @@
 """The `rulegen` command: finds the subcommand, and turns every failure into a message and an exit status."""
 
 import gc
-import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -20,14 +20,15 @@ COMMANDS = ("learn", "check", "fmt", "apply", "score", "explain", "consult", "di
 
 
 def main() -> None:
-    for stream in (sys.stdin, sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        stream: Any = getattr(sys, name) or Path(os.devnull).open(mode, encoding="utf-8")  # noqa: SIM115
+        stream.reconfigure(encoding="utf-8", errors="replace")
+        setattr(sys, name, stream)
     # Rules are many small objects and no cycles; collecting at the default pace costs a third of a large check.
     gc.set_threshold(200_000, 50, 50)
     # Being terminated unwinds like Ctrl-C, so that no draft file is left behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    status = run(sys.argv[1:])
+    status = run([_as_typed(argument) for argument in sys.argv[1:]])
     try:
         sys.stdout.flush()
     except OSError as error:
@@ -36,16 +37,24 @@ def main() -> None:
     sys.exit(status)
 
 
+def _as_typed(argument: str) -> str:
+    """In an ASCII locale Python keeps other bytes as escapes, which suits a path but would spoil a value."""
+    if os.path.exists(argument):  # noqa: PTH110
+        return argument
+    return argument.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run one command line and return its exit status."""
     try:
         with showing_notices():
             _application(arguments)(args=list(arguments), prog_name="rulegen")
     except SystemExit as stop:
-        return int(stop.code or 0)
+        # Typer turns a closed pipe into status 1, which here means findings.
+        return _failed(stop.__context__) if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)
     except KeyboardInterrupt:
         return 130
-    except (RulegenError, OSError, MemoryError) as error:
+    except (RulegenError, OSError, MemoryError, UnicodeError) as error:
         return _failed(error)
     return 0
 

@@ -33,7 +33,7 @@ def run(
     """
     import rulegen
 
-    refuse_to_replace(output, rules, data, against)
+    refuse_to_replace(output, "html", rules, data, against, reading.get("db"))
     page = rulegen.report(
         rules,
         data,

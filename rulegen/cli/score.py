@@ -87,7 +87,7 @@ def _class_blocks(score: "Score") -> Iterator[str]:
                 (
                     each.label,
                     plain_text(each.rule.outcome),
-                    f"{each.rows:,}",
+                    f"{each.share.total:,.0f}",
                     f"{each.share.hits:,.0f}",
                     each.share.text(),
                 )
@@ -134,7 +134,7 @@ def _rate_blocks(score: "Score") -> Iterator[str]:
 
 
 def _left_out(score: "Score", unlabelled: float) -> Iterator[str]:
-    consequence = "" if score.rate else ", counted as wrong"
+    consequence = "" if score.rate else ", wrong if scored" if unlabelled else ", counted as wrong"
     if score.invalid:
         yield f"Not valid records{consequence}: {counted(score.invalid, 'row')} (`rulegen apply` says why)"
     if score.undecided:

@@ -142,7 +142,7 @@ def _why_skipped(name: str, asked_for: bool) -> str | None:
     if name in ("postgres", "mysql"):
         return "needs a server: give --db URL"
     if name == "spark" and find_spec("pyspark") is None:
-        return "needs pyspark, or --db sc://HOST"
+        return 'needs the `spark` extra: pip install ".[spark]"'
     if name == "spark" and not asked_for:
         return "slow to start: ask with --engine spark"
     for prolog, package in _PROLOG_PACKAGES.items():

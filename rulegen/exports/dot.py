@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import count
 from textwrap import wrap
 
+from rulegen.exports.outline import Fork, outline
 from rulegen.rules.conditions import Condition, Test
 from rulegen.rules.model import Decision, RuleSet
-from rulegen.rules.outline import Fork, outline
 from rulegen.rules.printing import condition_text, count_text
 from rulegen.rules.spelling import name_text, plain_text, visible
 
@@ -23,7 +23,7 @@ def to_dot(rules: RuleSet, goal: Decision) -> str:
         "  edge [fontname=Helvetica];",
     ]
     for number, decision in enumerate(rules.chain(goal)):
-        drawing = _Drawing(decision, f"d{number}_", show_counts=not rules.stale)
+        drawing = _Drawing(rules, decision, f"d{number}_")
         body = drawing.as_list() if decision.first_match else drawing.as_tree()
         lines += [f"  subgraph cluster_{number} {{", f"    label={_label(decision.name)};"]
         lines += [*(f"    {line};" for line in body), "  }"]
@@ -31,8 +31,8 @@ def to_dot(rules: RuleSet, goal: Decision) -> str:
 
 
 class _Drawing:
-    def __init__(self, decision: Decision, prefix: str, show_counts: bool) -> None:
-        self.decision, self.show_counts = decision, show_counts
+    def __init__(self, rules: RuleSet, decision: Decision, prefix: str) -> None:
+        self.rules, self.decision = rules, decision
         self.nodes = (f"{prefix}{number}" for number in count())
 
     def as_list(self) -> Iterator[str]:
@@ -52,7 +52,7 @@ class _Drawing:
             yield from self.as_list()
             return
         root = next(self.nodes)
-        waiting = [(root, outline(self.decision))]
+        waiting = [(root, outline(self.rules, self.decision))]
         for node, fork in waiting:
             asked = _shared_name(fork)
             if fork.endings:
@@ -70,7 +70,7 @@ class _Drawing:
         lines = []
         for position in positions:
             rule = self.decision.all_rules[position]
-            evidence = f" {count_text(rule.count)}" if rule.count and self.show_counts else ""
+            evidence = f" {count_text(rule.count)}" if rule.count and not self.rules.stale else ""
             lines += [plain_text(rule.outcome), self.decision.label(position) + evidence]
         return f"{node} [label={_label(*lines or ['undecided'])}, {_OUTCOME_STYLE}]"
 

@@ -48,6 +48,9 @@ def _bad_numeral(text: str) -> Mistake:
         return Mistake(f"`{text}` could be one number or several", f"write `{joined}` for one, or `{parted}` in a list")
     if glued := re.fullmatch(r"(.*\d)(and|or|then|implies|to|of|otherwise|because)", text, re.IGNORECASE):
         return Mistake(message, f"put a space before the word: `{glued[1]} {glued[2]}`")
+    if short := re.fullmatch(r"(\d+\.?\d*)([km])", text, re.IGNORECASE):
+        whole = float(short[1]) * {"k": 1e3, "m": 1e6}[short[2].lower()]
+        return Mistake(message, f'write the number in full, such as {whole:.0f}, or "{text}" if it is text')
     if text.endswith("%"):
         return Mistake(message, "write a share as a plain number, such as 0.15")
     if re.fullmatch(r"\d+[-/.]\d+[-/.]\d+.*", text):

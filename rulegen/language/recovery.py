@@ -51,6 +51,8 @@ def _starts_statement(tokens: Sequence[Token], position: int) -> bool:
     if token.type in _STARTERS:
         if previous.type == "RULE_ID" and (token.type == "IF" or not opens_line):
             return position > 1 and tokens[position - 2].type == "DECIDE"
+        if token.type == "IF" and not opens_line and (position < 2 or tokens[position - 2].line < token.line):
+            return previous.type in ("ELSE", "OTHERWISE")  # Or it follows an id that lacks its colon.
         return opens_line or (previous.type not in _UNFINISHED and following not in _AFTER_A_NAME - {"NOT"})
     if not opens_line or following in _AFTER_A_NAME or previous.type in ("IF", "AND", "OR"):
         return False
@@ -125,6 +127,8 @@ def _value_help(piece: Sequence[Token], at: int, expected: Collection[str]) -> s
             return "the comparisons are =, !=, <, <=, > and >="
         if RESERVED.fullmatch(token):
             return f'a value is needed before `{token}`; for the word itself, write "{token}"'
+    if token.type == "COMMA" and piece[at + 1 : at + 2] and piece[at + 1].type in ("THEN", "AND", "OR", "BECAUSE"):
+        return "drop the comma"
     if token.type == "COMMA" and previous.type == "NUMERAL":
         return "a decimal takes a point, as in 1.5; several values go in `in (1, 5)`"
     follows_value = at > 1 and piece[at - 2].type in ("OPERATOR", "THEN", "OTHERWISE", "ELSE", "COMMA", "OF")
@@ -158,7 +162,11 @@ def _test_help(piece: Sequence[Token], at: int, expected: Collection[str]) -> st
     if token.type == "OPERATOR" and at > 1 and piece[at - 2].type in ("THEN", "OTHERWISE"):
         return "write the outcome alone; the `decide` line names what is decided"
     if "MISSING" in expected:
-        return "`is` only goes with `missing`; compare values with `=` or `!=`"
+        return "write `is missing` or `is not missing`; compare values with `=` or `!=`"
+    if set(expected) == {"AND"}:
+        return "write `between 30 and 40`"
+    if set(expected) == {"OPEN"} and piece[at - 1].type == "IN":
+        return 'a list goes in brackets: `in ("a", "b")`'
     return None
 
 
@@ -177,6 +185,12 @@ def _word_help(piece: Sequence[Token], at: int, expected: Collection[str]) -> st
         return f"a name is needed here; `{token}` is a keyword, so a column of that name goes in backticks"
     if "INTEGER" in expected and "WORD" not in expected and token.lower() in _KIND_SYNONYMS:
         return f"did you mean `{_KIND_SYNONYMS[token.lower()]}`?"
+    if "IF" in expected and token.lower() == "default":
+        return "did you mean `otherwise`?"
+    if "IF" in expected and piece[at + 1 : at + 2] and piece[at + 1].type == "IF":
+        return f"a rule's id ends with a colon: `{token}:`"
+    if "INTEGER" in expected and any(each.lower() in (*_KINDS, "one") for each in piece[at + 1 : at + 3]):
+        return f"a name with a space goes in backticks: `{piece[at - 1]} {token}`"
     if meant := _slip(token, expected):
         return f"did you mean `{meant}`?"
     if "OPERATOR" in expected and _is_wordlike(token):

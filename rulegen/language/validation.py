@@ -121,6 +121,10 @@ class Validator:
     def _tests(self, tests: Iterable[Test]) -> None:
         for test in tests:
             domain = self.domains.get(test.name)
+            if self._is_stray_value(test):
+                help = f'each test starts with its name; for several values, write `in (..., "{test.name}")`'
+                self.report("unknown-name", f"`{test.name}` stands alone, but is no boolean input", test.span, help)
+                continue
             if domain is None:
                 self._known(test.name, self.domains, self.reading.nth(test.span, 0), "input or decision")
                 continue
@@ -135,6 +139,16 @@ class Validator:
                     self.report("type-mismatch", message, test.span, "use `=` or `in (...)`; numbers take no quotes")
                 elif domain.kind:
                     self._order(values, test.span, "between {} and {}")
+
+    def _is_stray_value(self, test: Test) -> bool:
+        """The `female` of `gender = male or female`. Only a declaration can make it a boolean instead."""
+        if not (isinstance(test, Compare) and test.value is True and test.span):
+            return False
+        if test.name in self.domains and not (self.rules.inferred and test.name in self.rules.input_named):
+            return False
+        *before, _ = self.reading.within(test.span._replace(start=max(0, test.span.start - 200)))[-4:] or [None]
+        kinds = [token.type for token in before]
+        return kinds in (["OPERATOR", "WORD", "OR"], ["OPERATOR", "STRING", "OR"])
 
     def _order(self, bounds: Sequence[Any], span: Span | None, wording: str) -> None:
         if len(bounds) == 2 and bounds[0] > bounds[1]:

@@ -38,8 +38,17 @@ def roundest(feature: Feature, lower: float, upper: float) -> float:
         return next((end for end in (lower, upper) if math.isfinite(end)), 0.0)
     if lower <= 0 <= upper:
         return 0.0
+    upper = max(lower, _below_its_print(upper))
     middle = lower / 2 + upper / 2
     return next((value for value in _ever_less_round(middle) if lower <= value <= upper), lower)
+
+
+def _below_its_print(value: float) -> float:
+    """A float32 0.2 is a little over 0.2, so `<= 0.2` would part the rows rightly, but not the same rows as text."""
+    if abs(value) > 1e38 or float(single := np.float32(value)) != value:
+        return value
+    printed = float(str(single))
+    return math.nextafter(printed, -math.inf) if printed < value else value
 
 
 def _ever_less_round(value: float) -> Iterator[float]:

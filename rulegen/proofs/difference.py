@@ -73,9 +73,10 @@ class Difference:
     incomparable: tuple[str, ...] = ()
     # Decisions that change in more regions than are listed.
     more: tuple[str, ...] = ()
-    # With data: all its rows, those that change, and how, the commonest move first.
+    # With data: all its rows, those that change, those that both files refuse, and the moves, commonest first.
     rows: int | None = None
     changed_rows: int | None = None
+    refused_rows: int | None = None
     moves: tuple[Move, ...] = ()
 
     @property
@@ -100,6 +101,7 @@ class Difference:
             "more": list(self.more),
             "rows": self.rows,
             "changed_rows": self.changed_rows,
+            "refused_rows": self.refused_rows,
             "moves": list(map(_change_json, self.moves)),
         }
 
@@ -136,6 +138,8 @@ class Difference:
         if self.rows is None:
             return
         yield f"Changed: {self.changed_rows:,} of {counted(self.rows, 'row')}."
+        if self.refused_rows:
+            yield f"Not compared, as both files refuse them: {counted(self.refused_rows, 'row')}; `apply` says why."
         totals: Counter[tuple[str, str, str]] = Counter()
         for move in self.moves:
             totals[move.decision, str(move.old), str(move.new)] += move.rows

@@ -1,12 +1,16 @@
 import subprocess
+from contextlib import suppress
 from xml.etree import ElementTree
 
 import pytest
 
 import rulegen
+from rulegen.exports.outline import outline
+from rulegen.rules.evaluator import holds, trace
+from rulegen.rules.printing import condition_text
 from rulegen.rules.spelling import plain_text, visible
 from tests.conftest import EXAMPLES
-from tests.random_rules import HOSTILE_TEXTS, random_rule_set
+from tests.random_rules import HOSTILE_TEXTS, random_records, random_rule_set
 from tests.servers import program
 
 
@@ -48,3 +52,36 @@ def test_a_notebook_shows_a_table_of_text(browser):
         "a & b",
     ]
     page.close()
+
+
+def test_a_tree_is_found_again_though_its_paths_merged_their_bounds():
+    rules = rulegen.parse(
+        "decide z if a < 5 and v <= 1 then A if a <= 1 and v > 1 then B "
+        "if a > 1 and a < 5 and v > 1 then C if a >= 5 then D"
+    )
+    assert [
+        (depth, condition_text(step), fork.endings) for depth, step, fork in outline(rules, rules.goal()).walk()
+    ] == [
+        (0, "a < 5", []),
+        (1, "v <= 1", [0]),
+        (1, "v > 1", []),
+        (2, "a <= 1", [1]),
+        (2, "a > 1 and a < 5", [2]),
+        (0, "a >= 5", [3]),
+    ]
+
+
+def test_the_branches_lead_to_exactly_the_rules_that_match():
+    def reached(fork, facts):
+        below = (reached(each, facts) for step, each in fork.branches.items() if holds(step, facts))
+        return set(fork.endings).union(*below)
+
+    for seed in range(150):
+        rules = random_rule_set(seed)
+        root = outline(rules, rules.goal())
+        for record in random_records(rules, seed, 15):
+            with suppress(rulegen.InvalidRecord):
+                facts = trace(rules, record).facts
+                assert reached(root, facts) == {
+                    at for at, rule in enumerate(rules.goal().rules) if holds(rule.condition, facts)
+                }

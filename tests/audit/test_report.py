@@ -170,3 +170,20 @@ def test_sentences(condition, sentence):
 def test_a_rule_that_is_mostly_wrong_needs_attention(opened):
     page = opened(rulegen.report(rulegen.parse(RULES.replace("then B", "then A")), book()))
     assert "Another outcome would be right far more often for: R2." in page.inner_text(".concerns")
+
+
+def test_no_single_person_is_named_without_rows():
+    frame = book()
+    frame.loc[0, ["class", "gender"]] = ["see Mr Smith", "unstated"]
+    page = rulegen.report(fresh(RULES), frame, protected=["holder", "gender"], no_rows=True)
+    assert not [word for word in ("Holder", "Smith", "unstated") if word in page]
+
+
+def test_no_rows_at_all():
+    assert "0 rows" in rulegen.report(fresh(RULES), book()[:0], protected="gender")
+
+
+def test_long_rules_turn_the_decision_table(opened):
+    rules = rulegen.parse("decide z R1: if " + " and ".join(f"{name} > 1" for name in "abcdefg") + " then Y else N")
+    shown = table(opened(rulegen.report(rules)), "table.turned")
+    assert (shown["g"], shown["z"]) == (["> 1", ""], ["Y", "N"])

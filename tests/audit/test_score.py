@@ -133,3 +133,15 @@ def test_intervals_are_wilsons(hits, total):
 def test_a_rates_interval_ends_where_the_score_test_would_reject():
     for bound in Share(310, 2400.5, per_exposure=True).interval:
         assert abs(310 - bound * 2400.5) / (bound * 2400.5) ** 0.5 == pytest.approx(1.959964)
+
+
+def test_update_on_a_file_that_ends_with_a_rule(cli, files):
+    files[0].write_bytes(b"decide class if age < 21 then C otherwise A")
+    cli("score", *files, "--update")
+    assert rulegen.load(files[0]).goal().otherwise.count.hits == 3
+
+
+def test_labels_that_the_rules_never_give_are_refused(cli, files):
+    files[0].write_bytes(b"decide class if age < 21 then 1 otherwise 0")
+    assert "and the rules give 0, 1; spell them alike" in cli("score", *files, "--update").err
+    assert b"evidence" not in files[0].read_bytes()

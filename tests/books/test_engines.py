@@ -180,3 +180,13 @@ def test_a_dataframe_on_two_executors(cluster):
     assert "Python" not in record["plan"]
     assert in_order(record["score"]) == in_order(rulegen.score(MOTOR, FAULTY).as_json())
     assert record["learned"] == str(rulegen.learn(policies(), target="class"))
+
+
+@pytest.mark.server
+def test_postgres_columns_of_padded_text_and_of_numbers_as_text(postgres, caplog):
+    with connect(postgres, writing=True) as database:
+        database.execute("CREATE TABLE odd AS SELECT 'ab'::char(5) AS code, '19'::text AS age, 'A'::text AS d")
+    assert rulegen.score(rulegen.parse("decide d if code = ab then A"), "odd", db=postgres).accuracy == 1
+    assert "differs" not in caplog.text
+    with pytest.raises(rulegen.RulegenError, match="column `age`: it is text, and the rules need a number"):
+        rulegen.score(rulegen.parse("decide d if age < 21 then A"), "odd", db=postgres)

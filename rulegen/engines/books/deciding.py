@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rulegen.engines.books.cells import Cell, cell
+from rulegen.engines.books.cells import Cell, cell, fetched_types
 from rulegen.engines.books.relation import Relation
 from rulegen.errors import RulegenError
 from rulegen.exports.sql import Added, deciding_select
@@ -21,6 +21,8 @@ class Deciding:
     def __init__(self, relation: Relation, rule_sets: Sequence[RuleSet], others: Sequence[str] | None = None) -> None:
         self._relation, dialect = relation, relation.dialect
         columns = [relation.columns(list(rules.input_named)) for rules in rule_sets]
+        for declared in (each for rules in rule_sets for each in rules.inputs):
+            relation.refuse_text_for(declared)
         self.source = relation.source
         if others is not None:
             needed = dict.fromkeys(sql for each in (*columns, relation.columns(others)) for sql in each.values())
@@ -54,10 +56,12 @@ def _warn_of_near_misses(relation: Relation, rule_sets: Sequence[RuleSet]) -> No
     texts = {each.name: each for rules in rule_sets for each in inputs_to_read(rules) if each.kind == "text"}
     if not texts:
         return
-    columns = ", ".join(relation.columns(list(texts)).values())
-    rows = relation.database.rows(f"SELECT {columns} FROM {relation.source} t LIMIT {_ROWS_LOOKED_AT}")
-    for place, declared in enumerate(texts.values()):
-        given = sorted({row[place] for row in rows if row[place] and isinstance(row[place], str)})
+    cells = [cell(relation.dialect, texts[name], column) for name, column in relation.columns(list(texts)).items()]
+    columns = ", ".join(f"{each.value} AS c{place}" for place, each in enumerate(cells))
+    sql = f"SELECT {columns} FROM {relation.source} t LIMIT {_ROWS_LOOKED_AT}"
+    first = relation.fetch(sql, fetched_types(relation.dialect, cells))
+    for column, declared in zip(first.columns, texts.values(), strict=True):
+        given = sorted(filter(None, column.cast("string").unique().to_pylist()))
         for text, meant in list(mended(given, list(map(str, declared.choices or ())), keep_case=False).items())[:1]:
             warn(
                 f"{relation.name}, column `{visible(declared.name)}`: {value_text(text)} differs from the rules' "

@@ -8,9 +8,11 @@ from typing import Any
 import pyarrow as pa
 
 from rulegen.engines.database import Database
+from rulegen.errors import RulegenError
 from rulegen.exports.sql import invalid
 from rulegen.rules.model import Input
-from rulegen.rules.values import Kind
+from rulegen.rules.spelling import visible
+from rulegen.rules.values import KIND_NAMES, Kind
 from rulegen.tables.cells import OTHER, cell_array, types_in
 from rulegen.tables.headers import Header
 from rulegen.tables.source import rows_in_batch
@@ -41,6 +43,16 @@ class Relation:
         if self.dialect.name == "sqlite":
             return self._sqlite_kind(self.columns([name])[name])
         return _kind(self.types[self._header.positions([name])[0]])
+
+    def refuse_text_for(self, declared: Input) -> None:
+        """PostgreSQL would only say that an operator does not exist, without naming the column."""
+        if self.dialect.name != "postgres" or declared.kind == "text":
+            return
+        if self.types[self._header.positions([declared.name])[0]] == {pa.string()}:
+            raise RulegenError(
+                f"{self.name}, column `{visible(declared.name)}`: it is text, and the rules need "
+                f"{KIND_NAMES[declared.kind]}; give a view that casts it"
+            )
 
     def count(self) -> int:
         return int(self._select(["COUNT(*)"])[0][0])
