@@ -43,7 +43,7 @@ class DelimitedSource(Source):
         with file.lines() as (text, _):
             start = "".join(islice(text, ROWS_SEARCHED))
         # Excel takes the separator from a first line such as `sep=;`.
-        stated = re.match(r'"?sep=(.)"?[\r\n]', start)
+        stated = re.match(r'"?sep=([^"\r\n])"?[\r\n]', start)
         self.separator = _separator(separator) if separator else stated[1] if stated else _sniffed(start)
         self._padded = (
             bool(re.search(rf'{re.escape(self.separator)} +"(?!")[^\r\n]*"', start)) and self.separator != " "
