@@ -19,7 +19,8 @@ from benchmarks.exports_engines import LOCAL, running
 from benchmarks.timing import print_table
 from rulegen.api.verify import records_in
 from rulegen.engines.answers import EngineResult, Judge
-from rulegen.engines.database import Database, connect
+from rulegen.engines.connecting import connect
+from rulegen.engines.database import Database
 from rulegen.engines.probes import Record
 from rulegen.engines.staging import arrow_table
 from rulegen.engines.verifying import Trial

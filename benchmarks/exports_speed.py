@@ -10,7 +10,8 @@ from benchmarks.exports_engines import LOCAL, running
 from benchmarks.timing import print_table, seconds, side_by_side
 from rulegen.api.check import usable
 from rulegen.engines.answers import Judge
-from rulegen.engines.database import Database, connect
+from rulegen.engines.connecting import connect
+from rulegen.engines.database import Database
 from rulegen.engines.verifying import Trial
 from rulegen.notices import LOGGER
 from rulegen.rules.model import RuleSet

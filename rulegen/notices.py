@@ -1,6 +1,7 @@
 """Notes, warnings and progress. They go to the `rulegen` logger, so that only the command line prints."""
 
 import logging
+from collections.abc import Sequence
 
 LOGGER = logging.getLogger("rulegen")
 
@@ -21,3 +22,10 @@ def progress(task: str, share: float) -> None:
 def counted(count: float, noun: str, plural: str = "") -> str:
     """`1 row`, `2,400 rows`."""
     return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(words: Sequence[str], last: str = "and", most: int | None = 8) -> str:
+    """`R1, R2 and R3`, with a count in place of those that would make more than `most`."""
+    if most is not None and len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)

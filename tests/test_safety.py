@@ -91,3 +91,21 @@ def test_names_and_values_in_an_ascii_locale(folder):
     assert process(folder, "learn 表.csv -o c.rules", **ascii_only).returncode == 0
     done = process(folder, "explain c.rules 城=Zürich", stdout=subprocess.PIPE, **ascii_only)
     assert done.stdout.decode().startswith('类 = "B"')
+
+
+def test_bins_from_pandas_are_labels():
+    frame = pd.DataFrame({"band": pd.cut([18, 19, 40, 50], [0, 25, 99]), "y": list("aabb")})
+    rules = rulegen.learn(frame, "y")
+    assert rules.inputs[0].choices == ("(0, 25]", "(25, 99]")
+    assert rulegen.score(rules, frame).accuracy == 1
+
+
+def test_classes_too_large_to_tell_apart_are_refused():
+    with pytest.raises(rulegen.RulegenError, match="--type y=text"):
+        rulegen.learn(pd.DataFrame({"x": list("pq"), "y": [2**60 + 1, 2**60 + 2]}), "y")
+
+
+def test_a_test_for_yes_on_a_column_of_true_is_pointed_out(tmp_path, caplog):
+    (tmp_path / "a.csv").write_bytes(b"garaged\nTRUE\nFALSE\n")
+    rulegen.apply(rulegen.parse("decide c if garaged = yes then A otherwise B"), tmp_path / "a.csv")
+    assert '"TRUE" for "yes"' in caplog.text

@@ -46,7 +46,7 @@ def is_spark_frame(data: object) -> bool:
 
 def _book(data: Any, db: object, writing: bool, options: ReadOptions) -> Book:
     from rulegen.engines.books.book import Book
-    from rulegen.engines.database import connect
+    from rulegen.engines.connecting import connect
 
     _refuse_file_options(options, "a table in a database")
     if is_spark_frame(data):

@@ -9,9 +9,8 @@ from rulegen.expert.answers import known_facts, typed
 from rulegen.expert.case import Case
 from rulegen.expert.explaining import explanation_of
 from rulegen.expert.explanation import Explanation
-from rulegen.notices import warn
+from rulegen.notices import listed, warn
 from rulegen.proofs.space import Space
-from rulegen.proofs.wording import listed
 from rulegen.rules.model import Decision, RuleSet
 from rulegen.rules.records import Facts, as_kind
 from rulegen.rules.spelling import name_text, value_text

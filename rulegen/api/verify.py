@@ -7,7 +7,8 @@ from typing import Any
 
 from rulegen.api.check import usable
 from rulegen.engines.answers import EngineResult, Judge
-from rulegen.engines.database import Database, connect
+from rulegen.engines.connecting import connect
+from rulegen.engines.database import Database
 from rulegen.engines.probes import Record, probes
 from rulegen.engines.verifying import ENGINES, Trial, Verification, engines_for
 from rulegen.errors import RulegenError, mapping, suggestion

@@ -8,14 +8,13 @@ from typing import Literal, NamedTuple
 from rulegen.audit.figures import FEW_ROWS, Share
 from rulegen.audit.groups import Protected
 from rulegen.audit.score import RuleScore, Score, rate_of
-from rulegen.audit.sentences import listed, shown
+from rulegen.audit.sentences import shown
 from rulegen.language.diagnostics import Diagnostic
-from rulegen.notices import counted
+from rulegen.notices import counted, listed
 from rulegen.proofs.difference import Difference
 from rulegen.proofs.requirements import Verdict
 from rulegen.rules.model import Decision, Rule, RuleSet
 
-_NAMED_AT_MOST = 6
 _STRONG_LINK = 0.5
 _FINDING_NAMES = {
     "conflict": "conflict",
@@ -127,15 +126,15 @@ class Dossier:
         elif not score.rate and score.overall.hits <= score.baseline.hits and len(score.confusion) > 1:
             yield Concern("warning", "The rules are right no more often than the commonest class is.", "results")
         if missed := [shown(each.outcome) for each in score.classes if each.found.total and not each.found.hits]:
-            yield Concern("warning", f"No row of class {listed(missed, 'or', _NAMED_AT_MOST)} is found.", "results")
+            yield Concern("warning", f"No row of class {listed(missed, 'or')} is found.", "results")
         if weak := [each.label for each in score.rules if not score.rate and _is_outvoted(each)]:
-            yield Concern("warning", f"Another outcome would be right far more often for: {_named(weak)}.", "rules")
+            yield Concern("warning", f"Another outcome would be right far more often for: {listed(weak)}.", "rules")
         if moved := [each.label for each in self.drift if each.result_moved or each.reach_moved]:
-            yield Concern("warning", f"Drifted from the recorded evidence: {_named(moved)}.", "drift")
+            yield Concern("warning", f"Drifted from the recorded evidence: {listed(moved)}.", "drift")
         if idle := self.labels_where(0, 0):
-            yield Concern("warning", f"Never fired on this data: {_named(idle)}.", "thin")
+            yield Concern("warning", f"Never fired on this data: {listed(idle)}.", "thin")
         if thin := self.labels_where(1, FEW_ROWS - 1):
-            yield Concern("note", f"Resting on fewer than {FEW_ROWS} rows: {_named(thin)}.", "thin")
+            yield Concern("note", f"Resting on fewer than {FEW_ROWS} rows: {listed(thin)}.", "thin")
 
     def labels_where(self, fewest: int, most: int) -> list[str]:
         """The rules that decided this many rows."""
@@ -171,7 +170,3 @@ class Dossier:
 def _is_outvoted(scored: RuleScore) -> bool:
     rival = Share(max(scored.actual.values(), default=0), scored.share.total)
     return rival.differs_from(scored.share)
-
-
-def _named(labels: Sequence[str]) -> str:
-    return listed(labels, most=_NAMED_AT_MOST)

@@ -14,7 +14,7 @@ from rulegen.audit.score import RuleScore
 from rulegen.exports.outline import outline
 from rulegen.exports.rendering import environment
 from rulegen.language.diagnostics import facts_text
-from rulegen.notices import counted
+from rulegen.notices import counted, listed
 from rulegen.rules.conditions import each_test
 from rulegen.rules.model import RuleSet
 from rulegen.rules.printing import condition_text, requirement_text
@@ -31,7 +31,7 @@ def report_html(dossier: Dossier) -> str:
         "decision_table": decision_table,
         "facts": facts_text,
         "file_name": _file_name,
-        "listed": sentences.listed,
+        "listed": listed,
         "outline": partial(outline, dossier.rules),
         "plain": lambda value: "no decision" if value is None else visible(plain_text(value)),
         "requirement": requirement_text,

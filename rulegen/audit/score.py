@@ -3,11 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 
 from rulegen.audit.figures import FEWEST_NAMED, Share, summed
 from rulegen.rules.model import Decision, Input, Rate, Rule, RuleSet
-from rulegen.rules.values import Value, kind_of
+from rulegen.rules.values import Value, as_json, kind_of
 from rulegen.tables.rows import Group, Rows
 
 
@@ -90,17 +89,18 @@ class Score:
         if not self.rate:
             result["balanced_accuracy"], result["baseline"] = self.balanced_accuracy, self.baseline.value
             result["confusion"] = [
-                {"actual": _json(actual), "decided": _json(decided), "rows": rows}
+                {"actual": as_json(actual), "decided": as_json(decided), "rows": rows}
                 for actual, by_decided in self.confusion.items()
                 for decided, rows in by_decided.items()
             ]
         result["classes"] = [
-            {"outcome": _json(each.outcome), "rows": each.rows}
+            {"outcome": as_json(each.outcome), "rows": each.rows}
             | (self._share_json(each.share) if self.rate else _class_json(each))
             for each in self.classes
         ]
         result["rules"] = [
-            {"rule": each.label, "outcome": _json(each.rule.outcome), "rows": each.rows} | self._share_json(each.share)
+            {"rule": each.label, "outcome": as_json(each.rule.outcome), "rows": each.rows}
+            | self._share_json(each.share)
             for each in self.rules
         ]
         return result
@@ -244,7 +244,3 @@ def _class_json(each: ClassScore) -> dict[str, object]:
 
 def _whole(amount: float) -> float:
     return int(amount) if amount == int(amount) else amount
-
-
-def _json(value: Value | None) -> object:
-    return value.isoformat() if isinstance(value, date) else value

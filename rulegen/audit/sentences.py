@@ -1,9 +1,9 @@
 """Rules in plain English, for readers who do not know the rule language."""
 
-from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 
+from rulegen.notices import listed
 from rulegen.rules.conditions import And, Between, Compare, Condition, Missing, Not, Or, Test, without_not
 from rulegen.rules.model import Input
 from rulegen.rules.spelling import plain_text, visible
@@ -39,16 +39,10 @@ def allowed(declared: Input) -> str:
     """What an input may hold."""
     text = "anything" if declared.untyped else "any text" if declared.kind == "text" else KIND_NAMES[declared.kind]
     if declared.choices is not None:
-        text = listed([shown(choice) for choice in declared.choices], "or")
+        text = listed([shown(choice) for choice in declared.choices], "or", most=None)
     for word, bound in (("from", declared.low), ("up to", declared.high)):
         text += "" if bound is None else f" {word} {shown(bound)}"
     return text
-
-
-def listed(words: Sequence[str], conjunction: str = "and", most: int | None = None) -> str:
-    if most is not None and len(words) > most + 1:
-        words = [*words[:most], f"{len(words) - most:,} more"]
-    return "".join(words) if len(words) < 2 else f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
 
 
 def _predicate(test: Test) -> str:

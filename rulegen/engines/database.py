@@ -84,23 +84,3 @@ class Database(ABC):
     @abstractmethod
     def _recover(self) -> None:
         """Leave a failed transaction, so that the next statement can run."""
-
-
-def connect(db: object, writing: bool = False) -> Database:
-    """Open an SQLAlchemy URL, `duckdb:///FILE`, `sc://HOST` or a SparkSession. Use the result in a `with`."""
-    from rulegen.engines import drivers
-
-    if type(db).__name__ == "SparkSession":
-        return drivers.Spark(db)
-    scheme, separator, rest = str(db).partition("://")
-    if not isinstance(db, str) or not separator or not scheme.replace("+", "").replace("_", "").isalnum():
-        raise DatabaseError("--db takes a URL, such as postgresql://user@host/name or sqlite:///book.db")
-    if scheme == "duckdb":
-        return drivers.DuckDB(rest.removeprefix("/"), writing)
-    if scheme.partition("+")[0] == "sqlite":
-        return drivers.SQLite(rest.removeprefix("/"), writing)
-    if scheme == "sc":
-        return drivers.Spark(db)
-    from rulegen.engines.alchemy import Alchemy
-
-    return Alchemy(db, writing)

@@ -10,7 +10,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from rulegen.engines.answers import EngineError, EngineResult, Judge
-from rulegen.engines.database import Database, DatabaseError, connect
+from rulegen.engines.connecting import connect
+from rulegen.engines.database import Database, DatabaseError
 from rulegen.engines.local_spark import local_spark
 from rulegen.engines.probes import Record
 from rulegen.engines.programs import Answers, Prolog, prolog_answers, python_answers

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 from rulegen.errors import InvalidRecord, RulegenError, suggestion
 from rulegen.language.literals import READERS, Mistake
-from rulegen.rules.conditions import each_test, values_in
 from rulegen.rules.model import Input, RuleSet
 from rulegen.rules.records import Facts, valid_value
 from rulegen.rules.spelling import name_text, visible
@@ -48,7 +47,7 @@ def named_input(rules: RuleSet, pair: str) -> tuple[Input, str] | None:
 
 def typed_value(rules: RuleSet, declared: Input, text: str) -> Value | None:
     """Empty text is missing, and so is the word `missing` unless the rules use it as a value."""
-    named = named_values(rules, declared)
+    named = rules.known_values[declared.name]
     if not text.strip() or (folded(text) == "missing" and spelled(named, text) is None):
         return valid_value(declared, None)
     return valid_value(declared, typed(declared.kind, named, text, declared.name))
@@ -70,14 +69,6 @@ def typed(kind: Kind, named: Sequence[Value], text: str, name: str) -> Value:
     except (Mistake, ValueError):
         form = "it like 2026-01-31" if kind == "date" else "it in digits, with no comma, unit or leading zero"
         raise InvalidRecord(f"{problem}; write {form}") from None
-
-
-def named_values(rules: RuleSet, declared: Input) -> Sequence[Value]:
-    """An input's choices or, for open text, the values that the rules test it for."""
-    if declared.choices is not None or declared.kind != "text":
-        return declared.choices or ()
-    tests = (test for decision in rules.decisions for rule in decision.rules for test in each_test(rule.condition))
-    return list(dict.fromkeys(value for test in tests if test.name == declared.name for value in values_in(test)))
 
 
 def spelled(named: Sequence[Value], text: str) -> str | None:

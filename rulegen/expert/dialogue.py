@@ -1,7 +1,7 @@
 """A consultation in words: what to show, and what each typed line means. The terminal only carries them."""
 
 from rulegen.errors import InvalidRecord
-from rulegen.expert.answers import named_input, named_values, spelled, typed_value
+from rulegen.expert.answers import named_input, spelled, typed_value
 from rulegen.expert.consultation import Consultation
 from rulegen.language.diagnostics import facts_text
 from rulegen.rules.model import Input
@@ -57,7 +57,7 @@ class Dialogue:
         declared = self._consultation.question
         word = line.strip().casefold()
         # An answer that the rules name comes before the command that is spelled like it.
-        is_answer = declared is not None and spelled(named_values(self._rules, declared), line) is not None
+        is_answer = declared is not None and spelled(self._rules.known_values[declared.name], line) is not None
         command = "unknown" if word == "?" else word.removeprefix("/")
         if not is_answer and command in _COMMANDS:
             return self._obey(command)

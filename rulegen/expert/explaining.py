@@ -7,10 +7,10 @@ from rulegen.expert.case import Case
 from rulegen.expert.changes import smallest_change
 from rulegen.expert.explanation import Explanation, Firing, Miss, Possibility, Step
 from rulegen.language.diagnostics import facts_text
+from rulegen.notices import listed
 from rulegen.proofs.formulas import at
 from rulegen.proofs.regions import region_text, widen
 from rulegen.proofs.space import Ladder
-from rulegen.proofs.wording import listed
 from rulegen.rules.conditions import And, Condition, Or, each_test, without_not
 from rulegen.rules.evaluator import holds
 from rulegen.rules.model import Decision, Rule, RuleSet

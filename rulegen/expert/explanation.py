@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from rulegen.language.diagnostics import facts_json, facts_text
-from rulegen.proofs.wording import listed, outcome_text
+from rulegen.notices import listed
+from rulegen.proofs.wording import outcome_text
 from rulegen.rules.records import Facts
 from rulegen.rules.spelling import name_text, visible
 from rulegen.rules.values import Value

@@ -1,11 +1,9 @@
 """What the generated interviews say, in Python, in Prolog and on the page."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from textwrap import shorten
 from typing import NamedTuple
 
-from rulegen.rules.conditions import each_test, values_in
 from rulegen.rules.model import Decision, Input, RuleSet
 from rulegen.rules.printing import rule_text
 from rulegen.rules.spelling import plain_text, visible
@@ -26,13 +24,8 @@ class Question(NamedTuple):
 
 
 def questions(rules: RuleSet) -> list[Question]:
-    named: dict[str, dict[Value, None]] = defaultdict(dict)
-    open_text = {each.name for each in rules.inputs if each.kind == "text" and each.choices is None}
-    for decision in rules.decisions if open_text else ():
-        for test in (test for rule in decision.rules for test in each_test(rule.condition) if test.name in open_text):
-            named[test.name].update(dict.fromkeys(values_in(test)))
     return [
-        Question(each, visible(each.asks or f"{each.name}?"), _expected(each), each.choices or tuple(named[each.name]))
+        Question(each, visible(each.asks or f"{each.name}?"), _expected(each), rules.known_values[each.name])
         for each in rules.inputs
     ]
 

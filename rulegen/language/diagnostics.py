@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 from typing import Literal, get_args
 
 from rulegen.errors import RulegenError
@@ -11,6 +10,7 @@ from rulegen.rules.conditions import Condition, Span
 from rulegen.rules.model import Source
 from rulegen.rules.records import Facts
 from rulegen.rules.spelling import name_text, value_text, visible
+from rulegen.rules.values import as_json
 
 ErrorCode = Literal[
     "syntax",
@@ -89,7 +89,7 @@ class RuleFileError(RulegenError):
 def facts_json(facts: Facts | None) -> dict[str, object] | None:
     if facts is None:
         return None
-    return {name: value.isoformat() if isinstance(value, date) else value for name, value in facts.items()}
+    return {name: as_json(value) for name, value in facts.items()}
 
 
 def facts_text(facts: Facts) -> str:

@@ -12,7 +12,7 @@ from rulegen.learning.features import Codes, Feature, Floats, Mask, all_values, 
 from rulegen.learning.options import LearnOptions, flag
 from rulegen.notices import counted
 from rulegen.rules.spelling import plain_text
-from rulegen.rules.values import Value
+from rulegen.rules.values import LARGEST_WHOLE, Value
 from rulegen.tables.masks import present
 from rulegen.tables.table import NumberColumn, Table
 
@@ -152,6 +152,8 @@ def _classes(table: Table, target: str, rows: Mask | slice) -> tuple[tuple[Value
             f"--target: `{target}` has {counted(feature.missing_code, 'different value')}, and the limit is "
             f"{MOST_CLASSES} classes; group them first or, if they count claims, add --exposure"
         )
+    if feature.kind == "number" and (np.isfinite(feature.numbers) & (abs(feature.numbers) >= LARGEST_WHOLE)).any():
+        raise RulegenError(f"--target: `{target}` has numbers too large to tell apart; add --type {target}=text")
     if np.isinf(feature.numbers).any():
         raise RulegenError(f"--target: `{target}` has an infinite value, which no rule can give; mend those rows")
     return all_values(feature), labels.astype(np.intp)

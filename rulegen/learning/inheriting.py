@@ -17,13 +17,23 @@ from rulegen.learning.finishing import rounded_path
 from rulegen.learning.grid import Draft, Grid
 from rulegen.learning.limits import Path, bits_of, path_condition
 from rulegen.learning.lists import RuleList
-from rulegen.rules.conditions import ALWAYS, And, Between, Compare, Condition, all_of, each_test, values_in, without_not
+from rulegen.rules.conditions import (
+    ALWAYS,
+    Between,
+    Compare,
+    Condition,
+    all_of,
+    conjuncts,
+    each_test,
+    values_in,
+    without_not,
+)
 from rulegen.rules.evaluator import holds
 from rulegen.rules.model import Decision, Rule, RuleSet
 from rulegen.rules.printing import rule_text
 from rulegen.rules.spelling import value_text
 from rulegen.rules.values import Value
-from rulegen.tables.deciding import mask
+from rulegen.tables.masks import mask
 from rulegen.tables.table import Table, stored
 
 # No rule can name it, so it stands for the labels that have no bin of their own.
@@ -77,7 +87,7 @@ class Inheritance:
 
     def _draft(self, rule: Rule, table: Table) -> Draft:
         grid, limits, parts = self._grid, dict[int, int](), list[tuple[Condition, int | None]]()
-        for part in rule.condition.parts if isinstance(rule.condition, And) else (rule.condition,):
+        for part in conjuncts(rule.condition):
             name, *others = {test.name for test in each_test(part)}
             position = None if others else self._positions.get(name)
             bits = None if position is None else _bits(part, grid.bins[position])

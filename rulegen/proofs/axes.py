@@ -128,7 +128,6 @@ class RangeAxis(Axis):
         least, most = _EXTREMES[declared.kind]
         self._least = least if declared.low is None else self._start(_Cut(declared.low, after=False))
         self._most = most if declared.high is None else self._before(self._start(_Cut(declared.high, after=True)))
-        self._declared = declared
         cuts = {self._start(cut): cut for cut in dict.fromkeys(chain.from_iterable(map(_cuts, tests)))}
         inner = sorted(start for start in cuts if self._least < start <= self._most)
         self._cuts = cuts

@@ -5,12 +5,13 @@ from dataclasses import replace
 from itertools import islice
 
 from rulegen.language.diagnostics import Diagnostic
+from rulegen.notices import listed
 from rulegen.proofs.coverage import conflicts, could_conflict, gaps
 from rulegen.proofs.idle import IdleRules
 from rulegen.proofs.requirements import verdict
 from rulegen.proofs.space import Ladder, OutOfTimeError, Space
 from rulegen.proofs.spare import redundant_tests
-from rulegen.proofs.wording import MORE_TIME, listed
+from rulegen.proofs.wording import MORE_TIME
 from rulegen.rules.conditions import And, each_test
 from rulegen.rules.model import Implies, RuleSet
 from rulegen.rules.spelling import name_text

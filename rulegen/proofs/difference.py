@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rulegen.language.diagnostics import facts_json, facts_text
-from rulegen.notices import counted
+from rulegen.notices import counted, listed
 from rulegen.proofs.declarations import InputChange
 from rulegen.proofs.regions import region_text
-from rulegen.proofs.wording import listed, outcome_text
+from rulegen.proofs.wording import outcome_text
 from rulegen.rules.conditions import Condition
 from rulegen.rules.model import Decision
 from rulegen.rules.printing import condition_text

@@ -5,11 +5,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rulegen.language.diagnostics import Code, Diagnostic
+from rulegen.notices import listed
 from rulegen.proofs.formulas import Box, Formula, Some, Unless, hull
 from rulegen.proofs.regions import example
 from rulegen.proofs.search import Searches
 from rulegen.proofs.space import Ladder, Point, Space
-from rulegen.proofs.wording import listed, rule_name
+from rulegen.proofs.wording import rule_name
 from rulegen.rules.spelling import value_text
 
 _MOST_WORTH_THINNING = 50

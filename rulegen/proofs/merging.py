@@ -7,7 +7,7 @@ from rulegen.proofs.axes import RangeAxis
 from rulegen.proofs.bits import runs
 from rulegen.proofs.formulas import Box
 from rulegen.proofs.space import Ladder, Space
-from rulegen.rules.conditions import And, all_of, each_test, without_not
+from rulegen.rules.conditions import all_of, conjuncts, each_test, without_not
 from rulegen.rules.model import Count, Rule
 
 
@@ -62,7 +62,7 @@ def _with_notes_of(host: Rule, guest: Rule) -> Rule:
 
 def _with_cells(space: Space, rule: Rule, name: str, cells: int) -> Rule:
     condition = without_not(rule.condition)
-    parts = condition.parts if isinstance(condition, And) else (condition,)
+    parts = conjuncts(condition)
     names = [next(each_test(part)).name for part in parts]
     others = [part for part, each in zip(parts, names, strict=True) if each != name]
     others.insert(names.index(name), space.condition({name: cells}))

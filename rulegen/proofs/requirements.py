@@ -3,12 +3,13 @@
 from typing import Literal, NamedTuple
 
 from rulegen.language.diagnostics import Diagnostic
+from rulegen.notices import listed
 from rulegen.proofs.formulas import Every, Unless, at, common, hull
 from rulegen.proofs.influence import Pair, descent, swayed_by
 from rulegen.proofs.regions import example, example_in, region_text, widen
 from rulegen.proofs.search import Search
 from rulegen.proofs.space import DEFAULT_TIMEOUT, Ladder, OutOfTimeError, Space
-from rulegen.proofs.wording import MORE_TIME, listed, outcome_text
+from rulegen.proofs.wording import MORE_TIME, outcome_text
 from rulegen.rules.conditions import ALWAYS, And, Condition, Missing, Or, all_of, any_of, each_test, without_not
 from rulegen.rules.evaluator import Trace, trace
 from rulegen.rules.model import Decision, Ignores, Implies, Monotone, Requirement, RuleSet

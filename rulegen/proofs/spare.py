@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from rulegen.language.diagnostics import Diagnostic
+from rulegen.notices import listed
 from rulegen.proofs.bits import members
 from rulegen.proofs.formulas import TRUE, Formula, Some, Unless, every, hull
 from rulegen.proofs.idle import IdleRules
@@ -10,8 +11,7 @@ from rulegen.proofs.index import BoxIndex
 from rulegen.proofs.regions import example, region_text
 from rulegen.proofs.search import Searches
 from rulegen.proofs.space import Ladder, Space
-from rulegen.proofs.wording import listed
-from rulegen.rules.conditions import ALWAYS, And, Condition, Not, Or, all_of, any_of, each_test, without_not
+from rulegen.rules.conditions import ALWAYS, And, Condition, Not, Or, all_of, any_of, conjuncts, each_test, without_not
 
 
 class Shortener:
@@ -34,7 +34,7 @@ class Shortener:
     def _is_plainly_short(self, condition: Condition) -> bool:
         """Whether it only joins tests of inputs by `and`, and each one rules out a value that the others allow."""
         masks: dict[str, list[int]] = {}
-        for part in condition.parts if isinstance(condition, And) else (condition,):
+        for part in conjuncts(condition):
             if isinstance(part, (And, Or, Not)) or part.name in self._space.ladders:
                 return False
             masks.setdefault(part.name, []).append(self._space.mask(part))

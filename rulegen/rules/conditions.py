@@ -69,14 +69,18 @@ class Not:
 Test = Compare | Between | Member | Missing
 Condition = Test | And | Or | Not
 
-# The condition of `otherwise`, and its opposite. The language has no spelling for either.
+# The condition of `otherwise`. The language has no spelling for it.
 ALWAYS = And(())
-NEVER = Or(())
+
+
+def conjuncts(condition: Condition) -> tuple[Condition, ...]:
+    """The parts that must all hold."""
+    return condition.parts if isinstance(condition, And) else (condition,)
 
 
 def all_of(parts: Iterable[Condition]) -> Condition:
     """The parts joined by `and`, flattened as the parser would."""
-    flat = [each for part in parts for each in (part.parts if isinstance(part, And) else (part,))]
+    flat = [each for part in parts for each in conjuncts(part)]
     return flat[0] if len(flat) == 1 else And(tuple(flat))
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from graphlib import TopologicalSorter
 
 from rulegen.errors import RulegenError, suggestion
-from rulegen.rules.conditions import Condition, Span, each_test, size
+from rulegen.rules.conditions import Condition, Span, each_test, size, values_in
 from rulegen.rules.values import Kind, Value, kind_of, number
 
 
@@ -212,6 +212,16 @@ class RuleSet:
             if output.name == decision.name:
                 return output.outcomes
         return tuple(sorted({rule.outcome for rule in decision.all_rules}))
+
+    @cached_property
+    def known_values(self) -> dict[str, tuple[Value, ...]]:
+        """By input: its choices or, for open text, the values that the rules test it for."""
+        named = {each.name: dict[Value, None]() for each in self.inputs if each.kind == "text" and each.choices is None}
+        for rule in (rule for decision in self.decisions for rule in decision.rules if named):
+            for test in each_test(rule.condition):
+                if test.name in named:
+                    named[test.name].update(dict.fromkeys(values_in(test)))
+        return {each.name: each.choices or tuple(named.get(each.name, ())) for each in self.inputs}
 
     @property
     def rule_count(self) -> int:

@@ -40,3 +40,7 @@ def literal_kind(kind: Kind) -> Kind:
 
 def is_ordered(kind: Kind) -> bool:
     return kind in ("number", "integer", "date")
+
+
+def as_json(value: Value | None) -> str | float | None:
+    return value.isoformat() if isinstance(value, date) else value

@@ -161,6 +161,11 @@ class RawColumn:
         for code, meant in mends.items():
             if (given := cell_text(self.cells[code])) != meant:
                 self.reading.repairs.add(repair, self.name, given, meant, self.cells.counts[code])
+        if declared.choices and {choice.casefold() for choice in known} <= {"yes", "no"}:
+            # A spreadsheet's TRUE would silently fail a test for the word `yes`.
+            for code in np.flatnonzero(matches(texts, "true|false")).tolist():
+                meant = "yes" if (given := texts[code].as_py()).lower() == "true" else "no"
+                self.reading.repairs.add("missed", self.name, given, meant, self.cells.counts[code])
         if mends and self.tidy:
             texts = pa.array([mends.get(code, text) for code, text in enumerate(texts.to_pylist())], texts.type)
         return text_column(self.name, self.cells.codes, texts, merged=bool(mends) and self.tidy), strays

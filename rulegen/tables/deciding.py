@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulegen.errors import InvalidRecord
-from rulegen.rules.conditions import Member, values_in
+from rulegen.rules.conditions import Member
 from rulegen.rules.model import Decision, Input, RuleSet
 from rulegen.rules.records import valid_value
 from rulegen.rules.values import Value
 from rulegen.tables.masks import Mask, passes, present
-from rulegen.tables.masks import mask as mask
 from rulegen.tables.matching import matcher
 from rulegen.tables.table import Column, NumberColumn, Table, TextColumn, stored
 
@@ -74,14 +73,9 @@ def first_match(decision: Decision, table: Table) -> NDArray[np.int32]:
 
 def inputs_to_read(rules: RuleSet) -> Sequence[Input]:
     """The inputs as `Rows.table` should be told them: open text lists the spellings that the rules name."""
-    named: dict[str, dict[Value, None]] = {
-        declared.name: {} for declared in rules.inputs if declared.kind == "text" and declared.choices is None
-    }
-    for decision in rules.decisions if named else ():
-        for test in matcher(decision).tests:
-            if test.name in named:
-                named[test.name].update(dict.fromkeys(values_in(test)))
-    return [replace(each, choices=tuple(named[each.name])) if each.name in named else each for each in rules.inputs]
+    return [
+        replace(each, choices=rules.known_values[each.name]) if each.kind == "text" else each for each in rules.inputs
+    ]
 
 
 def _allowed(declared: Input, table: Table) -> Mask:

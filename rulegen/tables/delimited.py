@@ -4,6 +4,7 @@ Arrow reads a regular UTF-8 file quickly. Python's stricter reader takes over fo
 """
 
 import csv
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -57,7 +58,7 @@ class DelimitedSource(Source):
 
     def batches(self, positions: Sequence[int]) -> Iterator[tuple[pa.Table, float]]:
         done = 0
-        with suppress(pa.ArrowException, _Irregular), pa.OSFile(str(self._file.path)) as file:
+        with suppress(pa.ArrowException, _Irregular), pa.OSFile(os.fsencode(self._file.path)) as file:
             options = self._arrow_options()
             stream = pa.CompressedInputStream(file, "gzip") if self._file.compressed else file
             for batch in _gathered(pa.csv.open_csv(stream, *options), rows_in_batch(len(self.header))):
@@ -69,7 +70,7 @@ class DelimitedSource(Source):
 
     def whole(self, positions: Sequence[int]) -> pa.Table:
         with suppress(pa.ArrowException, _Irregular):
-            stream = pa.input_stream(str(self._file.path), "gzip" if self._file.compressed else None)
+            stream = pa.input_stream(pa.OSFile(os.fsencode(self._file.path)), "gzip" if self._file.compressed else None)
             return self._data_rows(pa.csv.read_csv(stream, *self._arrow_options())).select(positions)
         return pa.concat_tables(batch for batch, _ in self._python_batches(positions, 0))
 

@@ -62,6 +62,8 @@ def _arrow_column(series: "pd.Series[Any]") -> pa.Array:
     if isinstance(series.dtype, pd.CategoricalDtype):
         codes = series.cat.codes.to_numpy()
         return _arrow_column(pd.Series(series.cat.categories)).take(pa.array(codes, mask=codes < 0))
+    if isinstance(series.dtype, pd.IntervalDtype | pd.PeriodDtype):  # Labels, such as those of `pd.cut`.
+        series = series.astype(str).where(series.notna())
     if isinstance(series.dtype, pd.SparseDtype):
         series = pd.Series(series.to_numpy())
     # Left to itself, Arrow would make 1.0 of a `True` among numbers, and bytes of text among bytes.

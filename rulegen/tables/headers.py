@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rulegen.errors import RulegenError, suggestion
+from rulegen.errors import RulegenError, nearest, suggestion
 from rulegen.notices import counted, note
 from rulegen.rules.spelling import visible
 from rulegen.tables.folding import BLANKS, folded
@@ -60,9 +60,8 @@ class Header:
         if absent := [name for name in names if folded(name) not in self._alike]:
             unused = [name for name in self.names if name not in names] or self.names
             more = f" ({counted(len(absent) - 1, 'other column')} cannot be found either)" if len(absent) > 1 else ""
-            raise RulegenError(
-                visible(f"{self._source} has no column `{absent[0]}`{more}; {suggestion(absent[0], unused)}")
-            )
+            help = suggestion(absent[0], unused if nearest(absent[0], unused) else self.names)
+            raise RulegenError(visible(f"{self._source} has no column `{absent[0]}`{more}; {help}"))
         positions = [self._position(name) for name in names]
         named: dict[str, int] = {}
         for name, position in zip(names, positions, strict=True):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulegen.rules.conditions import And, Compare, Condition, Member, Missing, Not, Or, Test, without_not
+from rulegen.rules.conditions import And, Compare, Condition, Member, Missing, Not, Or, Test, conjuncts, without_not
 from rulegen.rules.model import Decision
 from rulegen.tables.masks import passes
 from rulegen.tables.table import Column, TextColumn
@@ -162,7 +162,7 @@ def matcher(decision: Decision) -> Matcher:
     """The decision's matcher, which is kept for as long as the decision is."""
     if (key := id(decision)) not in _MATCHERS:
         conditions = [rule.condition for rule in decision.rules]
-        _MATCHERS[key] = Matcher([each.parts if isinstance(each, And) else (each,) for each in conditions])
+        _MATCHERS[key] = Matcher([conjuncts(each) for each in conditions])
         weakref.finalize(decision, _MATCHERS.pop, key, None)
     return _MATCHERS[key]
 

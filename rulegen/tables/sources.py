@@ -40,7 +40,7 @@ def _in_memory(data: object) -> Source:
 def _path_source(given: str | os.PathLike[str], options: ReadOptions) -> Source:
     path, piped = Path(given), str(given) == "-"
     if not piped and path.is_file():
-        return _file_source(path.name, path, options)
+        return _file_source(_shown(path), path, options)
     if not piped and not path.exists():
         meant = nearest(path.name, [each.name for each in path.parent.glob("*")])
         raise RulegenError(
@@ -51,9 +51,14 @@ def _path_source(given: str | os.PathLike[str], options: ReadOptions) -> Source:
     copy = Path(folder.name, "piped")
     with nullcontext(sys.stdin.buffer) if piped else path.open("rb") as pipe, copy.open("wb") as file:
         shutil.copyfileobj(pipe, file)
-    source = _file_source("standard input" if piped else path.name, copy, options)
+    source = _file_source("standard input" if piped else _shown(path), copy, options)
     weakref.finalize(source, folder.cleanup)
     return source
+
+
+def _shown(path: Path) -> str:
+    """The file's name as text that can be saved, whatever the locale made of its bytes."""
+    return os.fsencode(path.name).decode("utf-8", "replace")
 
 
 def _file_source(name: str, path: Path, options: ReadOptions) -> Source:

@@ -6,7 +6,7 @@ import pytest
 
 import rulegen
 from rulegen.engines.answers import Judge
-from rulegen.engines.database import connect
+from rulegen.engines.connecting import connect
 from rulegen.engines.probes import probes
 from rulegen.engines.verifying import Trial
 from rulegen.rules.evaluator import evaluate

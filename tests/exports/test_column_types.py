@@ -6,7 +6,8 @@ import duckdb
 import pytest
 
 import rulegen
-from rulegen.engines.database import DatabaseError, connect
+from rulegen.engines.connecting import connect
+from rulegen.engines.database import DatabaseError
 from tests.exports.conftest import assert_agrees
 
 RULES = {

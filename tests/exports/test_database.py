@@ -4,7 +4,8 @@ import traceback
 
 import pytest
 
-from rulegen.engines.database import DatabaseError, connect
+from rulegen.engines.connecting import connect
+from rulegen.engines.database import DatabaseError
 from rulegen.errors import RulegenError
 from tests.exports.conftest import DATABASES, SERVERS
 from tests.exports.test_column_types import empty_file

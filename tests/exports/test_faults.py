@@ -9,7 +9,7 @@ import pytest
 
 import rulegen
 from rulegen.engines.answers import Judge
-from rulegen.engines.database import connect
+from rulegen.engines.connecting import connect
 from rulegen.engines.verifying import Trial
 from tests.exports.conftest import LOCAL
 

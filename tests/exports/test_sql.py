@@ -5,7 +5,8 @@ import pytest
 import sqlglot
 
 import rulegen
-from rulegen.engines.database import DatabaseError, connect
+from rulegen.engines.connecting import connect
+from rulegen.engines.database import DatabaseError
 from rulegen.errors import RulegenError
 from rulegen.exports.sql import DIALECTS, Added, deciding_select
 from tests.conftest import EXAMPLES

@@ -139,7 +139,7 @@ def test_frames_are_taken_as_they_are(told):
     assert cells(pd.DataFrame({"x": [7, -999]}), missing=[-999], type={"x": "text"}) == {"x": ["7", None]}
 
 
-@pytest.mark.parametrize("values", [[1, 2, "three"], [[1], [2]], pd.cut([1, 5], 2)], ids=["mixed", "lists", "bands"])
+@pytest.mark.parametrize("values", [[1, 2, "three"], [[1], [2]]], ids=["mixed", "lists"])
 def test_a_frame_column_of_no_one_type_is_refused(values):
     with pytest.raises(RulegenError, match=r"column `x`, row \d.*--type x=text"):
         cells(pd.DataFrame({"x": values}))

@@ -15,7 +15,8 @@ from rulegen.api.data import open_data
 from rulegen.rules.conditions import Compare, Member, all_of
 from rulegen.rules.evaluator import holds, trace
 from rulegen.rules.model import Decision, Input, Rule, RuleSet
-from rulegen.tables.deciding import decide, mask
+from rulegen.tables.deciding import decide
+from rulegen.tables.masks import mask
 from tests.random_rules import random_records, random_rule_set
 
 

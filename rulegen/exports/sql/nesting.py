@@ -7,7 +7,19 @@ from typing import NamedTuple
 
 from rulegen.exports.sql.regions import MISSING, Regions
 from rulegen.proofs.bits import lowest, members
-from rulegen.rules.conditions import And, Compare, Condition, Member, Missing, Not, Or, Test, each_test, without_not
+from rulegen.rules.conditions import (
+    And,
+    Compare,
+    Condition,
+    Member,
+    Missing,
+    Not,
+    Or,
+    Test,
+    conjuncts,
+    each_test,
+    without_not,
+)
 from rulegen.rules.model import Decision, RuleSet
 from rulegen.rules.values import is_ordered
 
@@ -45,7 +57,7 @@ class _Group:
 def arms_of(rules: RuleSet, decision: Decision, levels: int) -> list[Leaf | Branch]:
     """The rules without `otherwise`, nested no deeper than `levels`."""
     conditions = [without_not(rule.condition) for rule in decision.rules]
-    parts = [condition.parts if isinstance(condition, And) else (condition,) for condition in conditions]
+    parts = [conjuncts(condition) for condition in conditions]
     if len(parts) < _FEWEST_TO_NEST or not levels:
         return [Leaf(*each) for each in enumerate(parts)]
     regions = Regions(test for condition in conditions for test in each_test(condition))
