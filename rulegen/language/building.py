@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from lark import Transformer
 
-from rulegen.language.tokens import Token, span_of
+from rulegen.language.scanning import Token
+from rulegen.language.tokens import span_of
 from rulegen.rules import model
 from rulegen.rules.conditions import ALWAYS, Between, Compare, Condition, Member, Missing, Not, Span, all_of, any_of
 from rulegen.rules.values import kind_of

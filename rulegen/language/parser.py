@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
+import lark
 from lark import Lark, UnexpectedToken
 from lark.lark import PostLex
 
@@ -13,7 +15,8 @@ from rulegen.language.building import Broken, Builder
 from rulegen.language.diagnostics import Diagnostic
 from rulegen.language.inference import inferred_inputs
 from rulegen.language.recovery import broken, statements_of, syntax_error
-from rulegen.language.tokens import Reading, Token, span_of
+from rulegen.language.scanning import Scanner, Token
+from rulegen.language.tokens import Reading, span_of
 from rulegen.language.validation import Validator
 from rulegen.rules.model import RuleSet, Source, Statement
 
@@ -28,7 +31,7 @@ class _KeepEveryToken(PostLex):
 
     always_accept = ("COMMENT", "STRAY")
 
-    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+    def process(self, stream: Iterator[lark.Token]) -> Iterator[lark.Token]:
         return stream
 
 
@@ -44,7 +47,7 @@ def read_rules(text: str, name: str = "<rules>") -> tuple[RuleSet | None, list[D
     """The rules, or else every mistake in them, in the order of the text."""
     source = as_source(text, name)
     reading = Reading()
-    reading.take(_lark().lex(source.text))
+    reading.take(Scanner(_lark().terminals).tokens(source.text))
     if too_deep := _too_deep(reading.tokens):
         return None, [too_deep]
     statements = _statements(reading)
@@ -91,13 +94,13 @@ def _statements(reading: Reading) -> list[Statement]:
 
 def _parsed(tokens: Sequence[Token]) -> list[Statement] | int:
     """The statements, or else the position of the first token that does not fit."""
-    parser = _lark().parse_interactive().parser_state
+    parser: Any = _lark().parse_interactive().parser_state
     fed = 0
     try:
         for token in tokens:
             parser.feed_token(token)
             fed += 1
-        statements: list[Statement] = parser.feed_token(Token("$END", ""), is_end=True)
+        statements: list[Statement] = parser.feed_token(lark.Token("$END", ""), is_end=True)
     except UnexpectedToken:
         return fed
     return statements
@@ -105,10 +108,10 @@ def _parsed(tokens: Sequence[Token]) -> list[Statement] | int:
 
 def _fitting(tokens: Sequence[Token]) -> set[str]:
     """The kinds of token that can follow these. The error's own list is looser, since LALR merges states."""
-    parser = _lark().parse_interactive()
+    parser: Any = _lark().parse_interactive()
     for token in tokens:
         parser.feed_token(token)
-    return set(parser.accepts()) - {"$END"}  # type: ignore[no-untyped-call]
+    return set(parser.accepts()) - {"$END"}
 
 
 def _too_deep(tokens: Sequence[Token]) -> Diagnostic | None:

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from rulegen.errors import nearest
 from rulegen.language.building import Broken
 from rulegen.language.diagnostics import Diagnostic
-from rulegen.language.tokens import Token, span_of
+from rulegen.language.scanning import Token
+from rulegen.language.tokens import span_of
 from rulegen.rules.spelling import RESERVED
 
 _DECLARATIONS = {"TITLE", "EVIDENCE", "INPUT", "OUTPUT"}

@@ -4,17 +4,12 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
 
 from rulegen.language.diagnostics import Code, Diagnostic
 from rulegen.language.literals import READERS, Mistake
+from rulegen.language.scanning import Token
 from rulegen.rules.conditions import Span
 from rulegen.rules.values import Value
-
-if TYPE_CHECKING:
-    Token = Any  # Lark types a token's positions as optional, though its lexer always sets them.
-else:
-    from lark import Token
 
 # Stands for a value that is misspelt and already reported, so that its statement can still be checked.
 SPOILED = math.nan
@@ -53,6 +48,10 @@ class Reading:
         assert span is not None
         start, end = (bisect_left(self.tokens, at, key=lambda token: token.start_pos) for at in (span.start, span.end))
         return self.tokens[start:end]
+
+    def before(self, token: Token, count: int) -> list[Token]:
+        at = bisect_left(self.tokens, token.start_pos, key=lambda each: each.start_pos)
+        return self.tokens[max(0, at - count) : at]
 
     def nth(self, span: Span | None, position: int) -> Span:
         return span_of(self.within(span)[position])

@@ -146,8 +146,7 @@ class Validator:
             return False
         if test.name in self.domains and not (self.rules.inferred and test.name in self.rules.input_named):
             return False
-        *before, _ = self.reading.within(test.span._replace(start=max(0, test.span.start - 200)))[-4:] or [None]
-        kinds = [token.type for token in before]
+        kinds = [token.type for token in self.reading.before(self.reading.within(test.span)[-1], 3)]
         return kinds in (["OPERATOR", "WORD", "OR"], ["OPERATOR", "STRING", "OR"])
 
     def _order(self, bounds: Sequence[Any], span: Span | None, wording: str) -> None:

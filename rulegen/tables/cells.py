@@ -83,6 +83,14 @@ def distinct_cells(column: pa.ChunkedArray) -> Cells:
     return Cells(codes, encoded.dictionary, [values[row] for row in rows])
 
 
+def looked_up(values: NDArray[Any], codes: NDArray[np.int32]) -> NDArray[Any]:
+    """Each code's value; -1 is the last. Arrow reuses its memory, which makes it several times as fast as NumPy."""
+    if codes.min(initial=0) < 0:
+        return values.take(codes)
+    found: NDArray[Any] = pc.take(values, codes, boundscheck=False).to_numpy()
+    return found
+
+
 def is_text(held: pa.DataType) -> bool:
     return held in (pa.string(), pa.large_string(), pa.string_view())
 
@@ -137,7 +145,7 @@ def cell_text(value: object) -> str:
 
 
 def _codes(encoded: pa.DictionaryArray) -> NDArray[np.int32]:
-    return np.asarray(encoded.indices.fill_null(-1), np.int32)
+    return np.asarray(encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices, np.int32)
 
 
 @cache

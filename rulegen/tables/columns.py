@@ -14,7 +14,7 @@ from rulegen.rules.model import Input
 from rulegen.rules.records import as_kind, is_missing
 from rulegen.rules.spelling import value_text, visible
 from rulegen.tables import dates, numbers
-from rulegen.tables.cells import Cells, cell_text, distinct_cells, matches, trimmed
+from rulegen.tables.cells import Cells, cell_text, distinct_cells, looked_up, matches, trimmed
 from rulegen.tables.conventions import Conventions
 from rulegen.tables.masks import Mask
 from rulegen.tables.options import ReadOptions
@@ -112,7 +112,7 @@ class RawColumn:
         values = np.concatenate([self._parsed(kind), [self._stored(kind, cell) for cell in self.others], [np.nan]])
         unread = np.isnan(values[:-1])
         strays = self._strays(unread & ~self.blank(unread)) if unread.any() else None
-        return NumberColumn(self.name, values.take(self.cells.codes), kind), strays
+        return NumberColumn(self.name, looked_up(values, self.cells.codes), kind), strays
 
     def merge_spellings(self, column: TextColumn, known: tuple[object, ...] | None) -> TextColumn:
         """One spelling for each value that people typed in several, and a warning of those that stay apart."""

@@ -92,6 +92,10 @@ class DelimitedSource(Source):
         if len(self.header) > 1 and pc.any(pc.equal(table.column(0), self.header[0])).as_py():
             same = (pc.equal(column, name) for column, name in zip(table.columns, self.header, strict=True))
             table = table.filter(pc.invert(reduce(pc.and_, same)))
+        # Blanks are controls, a space or outside ASCII, so a cell that starts otherwise has a value.
+        least, most = (each.as_py() for each in pc.min_max(table.column(0)).values())
+        if least and least[0] > " " and most[0] <= "~":
+            return table
         empty = pa.scalar(True)
         for column in table.columns:
             empty = pc.and_(empty, pc.equal(pc.utf8_trim(column, BLANKS), ""))

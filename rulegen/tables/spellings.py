@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from rulegen.tables.cells import looked_up
 from rulegen.tables.folding import folded
 from rulegen.tables.table import TextColumn
 
@@ -64,4 +65,6 @@ def text_column(name: str, codes: NDArray[np.int32], texts: pa.Array, merged: bo
     new = np.array(pc.not_equal(ordered, pa.concat_arrays([pa.array([""], texts.type), ordered])[:-1]), bool)
     recoded = np.full(len(texts) + 1, -1, np.int32)
     recoded[order] = np.cumsum(new) - 1
-    return TextColumn(name, recoded.take(codes), tuple(ordered.filter(new).to_numpy(zero_copy_only=False)), merged)
+    return TextColumn(
+        name, looked_up(recoded, codes), tuple(ordered.filter(new).to_numpy(zero_copy_only=False)), merged
+    )
