@@ -25,7 +25,7 @@ def run(
     limit: Annotated[int, Option(metavar="N", help="Regions to list for a decision; 0 for all.")] = 20,
     as_json: AsJson = False,
 ) -> None:
-    """Prove that two rule files decide alike, or show where they differ.
+    """Prove two rule files alike, or show where they differ.
 
     With DATA, also count the rows that change. The exit status is 0 only if the files are proved alike.
 

@@ -34,7 +34,7 @@ def run(
     alias: Alias = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run the exports on real engines, and compare them with the evaluator.
+    """Compare the exports with the rules, on real engines.
 
     \b
     Example:

@@ -28,7 +28,7 @@ def cases():
 
 @pytest.mark.parametrize("engine", [*LOCAL, *SERVERS])
 def test_exports_agree_with_the_evaluator(engine, cases, on):
-    options = on(engine)
+    options, run = on(engine), 0
     for judge, records in cases:
         trial = Trial([(judge, records)])
         if "db" in options:
@@ -38,6 +38,8 @@ def test_exports_agree_with_the_evaluator(engine, cases, on):
             result = trial.on_engine(engine, asked_for=True)
         assert (result.failed, result.examples) == (None, []), str(judge.rules)
         assert result.records
+        run += result.records
+    print(f"{engine}: {run:,} records")
 
 
 def test_decide_gives_the_evaluators_answers_and_messages(cases):
