@@ -108,4 +108,4 @@ def test_classes_too_large_to_tell_apart_are_refused():
 def test_a_test_for_yes_on_a_column_of_true_is_pointed_out(tmp_path, caplog):
     (tmp_path / "a.csv").write_bytes(b"garaged\nTRUE\nFALSE\n")
     rulegen.apply(rulegen.parse("decide c if garaged = yes then A otherwise B"), tmp_path / "a.csv")
-    assert '"TRUE" for "yes"' in caplog.text
+    assert '"TRUE" for "yes"' in "\n".join(caplog.messages)

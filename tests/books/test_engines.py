@@ -36,7 +36,7 @@ def without_source(rules):
 def test_counts_are_those_of_pandas(url, caplog):
     table = loaded(url, as_arrow(FAULTY))
     assert in_order(rulegen.score(MOTOR, table, db=url).as_json()) == in_order(rulegen.score(MOTOR, FAULTY).as_json())
-    assert f'{table}, column `area`: "City" differs' in caplog.text
+    assert f'{table}, column `area`: "City" differs' in "\n".join(caplog.messages)
     touched = [
         [each.rows for each in rulegen.check(MOTOR, *data, **db)]
         for data, db in (([FAULTY], {}), ([table], {"db": url}))
@@ -187,6 +187,6 @@ def test_postgres_columns_of_padded_text_and_of_numbers_as_text(postgres, caplog
     with connect(postgres, writing=True) as database:
         database.execute("CREATE TABLE odd AS SELECT 'ab'::char(5) AS code, '19'::text AS age, 'A'::text AS d")
     assert rulegen.score(rulegen.parse("decide d if code = ab then A"), "odd", db=postgres).accuracy == 1
-    assert "differs" not in caplog.text
+    assert "differs" not in "\n".join(caplog.messages)
     with pytest.raises(rulegen.RulegenError, match="column `age`: it is text, and the rules need a number"):
         rulegen.score(rulegen.parse("decide d if age < 21 then A"), "odd", db=postgres)

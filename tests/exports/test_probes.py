@@ -36,4 +36,4 @@ def test_a_search_that_is_cut_short_says_so(monkeypatch, caplog):
     caplog.set_level("INFO", "rulegen")
     rules = crowded(130)
     probes.probes(rules, rules.goal())
-    assert "cut short" in caplog.text
+    assert "cut short" in "\n".join(caplog.messages)

@@ -95,9 +95,9 @@ def test_a_long_chain_is_refused_as_an_expression_and_runs_as_a_select(on, engin
 def test_export_says_when_an_engine_may_refuse(caplog, rules, dialect, warning):
     with caplog.at_level(logging.WARNING, "rulegen"):
         rulegen.export(AGES, dialect=dialect)
-        assert not caplog.text
+        assert not "\n".join(caplog.messages)
         rulegen.export(rules, dialect=dialect)
-    assert warning in caplog.text
+    assert warning in "\n".join(caplog.messages)
 
 
 def test_sqlite_takes_thousands_of_alternatives():

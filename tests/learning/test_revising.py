@@ -104,7 +104,7 @@ def test_rows_outside_the_declarations_are_counted_and_left_out(caplog):
     frame = drivers(500)
     frame.loc[:4, "body"] = "tank"
     assert rulegen.learn(frame, from_=OLD).evidence.rows == 495
-    assert "left out 5 rows" in caplog.text
+    assert "left out 5 rows" in "\n".join(caplog.messages)
 
 
 def test_a_few_noisy_rows_do_not_overturn_rules_that_rest_on_many():
