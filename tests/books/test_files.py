@@ -98,3 +98,14 @@ def test_a_column_that_numbers_the_rows_does_not_stop_the_grouping(tmp_path, mon
     frame.to_parquet(tmp_path / "a.parquet")
     monkeypatch.setattr(reducing, "MOST_ROWS", 1000)
     assert without_source(rulegen.learn(tmp_path, "class")) == without_source(rulegen.learn(frame, "class"))
+
+
+def test_a_samples_weights_do_not_depend_on_the_order_of_the_rows(tmp_path, monkeypatch):
+    frame = policies(30_000).reset_index()
+    frame.loc[frame.index % 97 == 0, "class"] = "D"
+    monkeypatch.setattr(reducing, "MOST_ROWS", 7000)
+    weights = set()
+    for seed in range(6):
+        frame.sample(frac=1, random_state=seed).to_parquet(tmp_path / "a.parquet", index=False)
+        weights.add(frozenset(data.open_data(tmp_path).table(rare="class").weights.tolist()))
+    assert len(weights) == 1

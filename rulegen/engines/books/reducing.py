@@ -1,5 +1,6 @@
 """A table of any size made small enough to learn from: identical rows grouped or, failing that, a sample."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -101,7 +102,9 @@ class _Reduction:
         shares = chances / _DRAWS
         weights = 1 / shares
         copies = np.maximum(1, np.round(counts * shares))
-        return Reduced(rows, copies, total, weights / np.average(weights, weights=copies) if favoured else None)
+        # An exact sum: the last bit of an ordinary one depends on the rows' order, and would reshuffle the search.
+        mean = math.fsum(weights * copies) / copies.sum()
+        return Reduced(rows, copies, total, weights / mean if favoured else None)
 
     def _fetch(self, sql: str, figures: int) -> tuple[pa.Table, list[NDArray[np.float64]]]:
         table = self.relation.fetch(sql, [*self.types, *[{pa.int64()}] * figures])
