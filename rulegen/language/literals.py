@@ -66,6 +66,8 @@ def _quoted(written: str) -> str:
         text = re.sub(f"{doubled}|{_ESCAPE.pattern}", lambda found: _unescaped(found[0], mark), text)
     else:
         text = text.replace(mark * 2, mark)
+    if not mark.isascii():  # A word processor that curls quotes also slips in no-break spaces, which nobody can see.
+        text = text.replace("\xa0", " ")
     if re.search("[\0\ud800-\udfff]", text):
         raise Mistake("this holds a character that databases cannot store", "remove the NUL or the lone surrogate")
     return text

@@ -75,6 +75,8 @@ A, B, C = (Compare(name, "=", True) for name in "abc")
         (r'x = e"a\n\"\u00e9\ud83d\ude00"', Compare("x", "=", 'a\n"é😀')),
         (r"e`two\nlines` = 1", Compare("two\nlines", "=", 1)),
         ("`if` = “van, hired”", Compare("if", "=", "van, hired")),
+        ("x = “under\xa021”", Compare("x", "=", "under 21")),
+        ('x = "under\xa021"', Compare("x", "=", "under\xa021")),
         ("x = ‘a’", Compare("x", "=", "a")),
         ("größe = 小", Compare("größe", "=", "小")),
         ("नाम = none", Compare("नाम", "=", "none")),
