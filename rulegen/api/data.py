@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -38,6 +39,12 @@ def open_data(data: object, db: object = None, writing: bool = False, **reading:
         return _parts(parts, Path(data).resolve().name, options)
     rows = open_rows(data, options)
     return _bounded(rows, [Path(data)]) if isinstance(data, str | os.PathLike) and Path(data).is_file() else rows
+
+
+def own_spelling(name: str, known: Sequence[str]) -> str:
+    """The table's own spelling of a name that was given in another letter case."""
+    alike = [each for each in known if each.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
 
 
 def is_spark_frame(data: object) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from rulegen.api.data import DATA_OPTIONS, open_data
+from rulegen.api.data import DATA_OPTIONS, open_data, own_spelling
 from rulegen.api.learn_sampled import confirmed
 from rulegen.errors import RulegenError, suggestion
 from rulegen.learning.choosing import Task, columns_to_read, naming_columns, prepare
@@ -82,7 +82,9 @@ def _open(data: object, given: dict[str, Any]) -> tuple[Rows, LearnOptions]:
     names = rows.column_names()
     given |= {option: _listed(given[option], names) for option in ("use", "ignore", "order") if option in given}
     given |= {
-        option: _meant(str(given[option]), names) for option in ("target", "weight", "exposure") if option in given
+        option: own_spelling(str(given[option]), names)
+        for option in ("target", "weight", "exposure")
+        if option in given
     }
     return rows, LearnOptions(**given)
 
@@ -91,10 +93,4 @@ def _listed(given: str | Sequence[str], known: Sequence[str]) -> list[str]:
     """Names given as a list, with commas between them, or both. A known name may itself hold a comma."""
     texts = [given] if isinstance(given, str) else map(str, given)
     names = (name for text in texts for name in ([text] if text in known else map(str.strip, text.split(","))))
-    return list(dict.fromkeys(_meant(name, known) for name in names if name))
-
-
-def _meant(name: str, known: Sequence[str]) -> str:
-    """The table's own spelling of a name that was given in another letter case."""
-    alike = [each for each in known if each.casefold() == name.casefold()]
-    return alike[0] if len(alike) == 1 else name
+    return list(dict.fromkeys(own_spelling(name, known) for name in names if name))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rulegen.api.check import usable
-from rulegen.api.data import open_data
+from rulegen.api.data import open_data, own_spelling
 from rulegen.audit.renewing import renewed_text
 from rulegen.audit.score import Score, rate_of, scored
 from rulegen.errors import RulegenError, suggestion
@@ -56,9 +56,9 @@ def score(
 
 def truth_column(rules: RuleSet, decision: Decision, rows: Rows) -> str | None:
     """The data's column of true outcomes or events, in whatever letter case."""
-    wanted, names = _truth_name(rules, decision), rows.column_names()
-    alike = [name for name in names if name.casefold() == wanted.casefold()]
-    return wanted if wanted in names else alike[0] if len(alike) == 1 else None
+    names = rows.column_names()
+    column = own_spelling(_truth_name(rules, decision), names)
+    return column if column in names else None
 
 
 def _truth_name(rules: RuleSet, decision: Decision) -> str:

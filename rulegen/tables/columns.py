@@ -44,6 +44,15 @@ class _Once(Generic[Kept]):
         return kept
 
 
+def stored_kind(held: pa.DataType) -> StoredKind | None:
+    """What an Arrow type holds, unless that is text or a mixture."""
+    if pa.types.is_integer(held) or pa.types.is_floating(held) or pa.types.is_decimal(held):
+        return "number"
+    if pa.types.is_date(held) or pa.types.is_timestamp(held):
+        return "date"
+    return "boolean" if pa.types.is_boolean(held) else None
+
+
 @dataclass(frozen=True)
 class Reading:
     """What the columns of one pass over a source share."""
@@ -96,12 +105,7 @@ class RawColumn:
     @property
     def own_kind(self) -> StoredKind | None:
         """The type that the source gave the whole column, unless it is text or a mixture."""
-        held = self.array.type
-        if pa.types.is_integer(held) or pa.types.is_floating(held) or pa.types.is_decimal(held):
-            return "number"
-        if pa.types.is_date(held) or pa.types.is_timestamp(held):
-            return "date"
-        return "boolean" if pa.types.is_boolean(held) else None
+        return stored_kind(self.array.type)
 
     def read(self, declared: Input) -> tuple[Column, Strays | None]:
         if declared.kind == "text":

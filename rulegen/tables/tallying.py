@@ -31,7 +31,7 @@ class Tally:
         for code, (start, size) in enumerate(zip(starts.tolist(), sizes.tolist(), strict=True)):
             row = int(order[start])
             fired = tuple(_fired(each, row) for each in decided)
-            values = tuple(_value(by, declared.name, row) for declared in self._by)
+            values = tuple(value_or_text(by, declared.name, row) for declared in self._by)
             wanted = self._examples
             if wanted and (known := self._groups.get(_key(fired, values))):
                 wanted -= len(known.examples)
@@ -107,7 +107,7 @@ def _fired(decided: Decided, row: int) -> Fired | None:
     return {name: None if fired[row] < 0 else int(fired[row]) for name, fired in decided.fired.items()}
 
 
-def _value(table: Table, name: str, row: int) -> Value | None:
+def value_or_text(table: Table, name: str, row: int) -> Value | None:
     """A cell's value or, if it is not of its column's type, its text."""
     if (value := table.columns[name].at(row)) is not None:
         return value
@@ -115,4 +115,8 @@ def _value(table: Table, name: str, row: int) -> Value | None:
 
 
 def _example(decided: Sequence[Decided], row: int) -> Mapping[str, Value | None]:
-    return {declared.name: _value(each.table, declared.name, row) for each in decided for declared in each.rules.inputs}
+    return {
+        declared.name: value_or_text(each.table, declared.name, row)
+        for each in decided
+        for declared in each.rules.inputs
+    }

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from rulegen.engines.books.cells import Cell, cell, fetched_table, fetched_types
+from rulegen.engines.books.cells import Cell, cells_of, fetched_table, fetched_types
 from rulegen.engines.books.deciding import Deciding
 from rulegen.engines.books.hashing import HASHES
 from rulegen.engines.books.reducing import reduced
@@ -50,12 +50,13 @@ class Book:
         for name, own in zip(names, relation.own_names(names), strict=True):
             if name not in known:
                 known[name] = Input(name, self._kinds.get(own) or relation.kind(name))
-        cells = [cell(relation.dialect, known[name], column) for name, column in relation.columns(names).items()]
+        cells = cells_of(relation, [known[name] for name in dict.fromkeys(names)])
         parts = [part for each in cells for part in each.parts]
         stratum = parts.index(cells[names.index(rare)].value) if rare in names else None
         small = reduced(relation, parts, fetched_types(relation.dialect, cells), stratum)
         table = fetched_table(self.name, cells, small.rows)
-        for name in sorted(table.strays.keys() - {each.name for each in declared}):
+        if undeclared := table.strays.keys() - {each.name for each in declared}:
+            name = min(undeclared)
             raise RulegenError(
                 f"{self.name}, column `{visible(name)}`: {value_text(str(table.strays[name].values[0]))} "
                 f"is no {known[name].kind}; read the column as text with --type {visible(name)}=text"
@@ -78,7 +79,7 @@ class Book:
         """Stream the rows out, decided by the engine, with what `add` makes of each batch."""
         relation, deciding = self.relation, Deciding(self.relation, rule_sets)
         # The inputs' values are needed only to say why a row is not valid.
-        inputs = [deciding.cells(rules.inputs) for rules in rule_sets]
+        inputs = [cells_of(relation, rules.inputs) for rules in rule_sets]
         faulty = [
             f"CASE WHEN {added.problem} IS NOT NULL THEN {part} END"
             for added, cells in zip(deciding.added, inputs, strict=True)

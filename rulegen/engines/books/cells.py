@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from rulegen.engines.books.relation import Types
+from rulegen.engines.books.relation import Relation, Types
 from rulegen.exports.sql import Dialect, invalid, read
 from rulegen.rules.model import Input
 from rulegen.rules.values import Kind, literal_kind
@@ -35,7 +35,12 @@ class Cell(NamedTuple):
         return [self.value] if self.stray is None else [self.value, self.stray]
 
 
-def cell(dialect: Dialect, declared: Input, column: str) -> Cell:
+def cells_of(relation: Relation, inputs: Sequence[Input]) -> list[Cell]:
+    columns = relation.columns([each.name for each in inputs])
+    return [_cell(relation.dialect, each, columns[each.name]) for each in inputs]
+
+
+def _cell(dialect: Dialect, declared: Input, column: str) -> Cell:
     kind = literal_kind(declared.kind)
     anything = Input(declared.name, kind, optional=True, untyped=declared.untyped)
     value = read(dialect, anything, column)

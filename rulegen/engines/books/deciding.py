@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from rulegen.engines.books.cells import Cell, cell, fetched_types
+from rulegen.engines.books.cells import cells_of, fetched_types
 from rulegen.engines.books.relation import Relation
 from rulegen.errors import RulegenError
 from rulegen.exports.sql import Added, deciding_select
 from rulegen.notices import warn
-from rulegen.rules.model import Input, RuleSet
+from rulegen.rules.model import RuleSet
 from rulegen.rules.spelling import value_text, visible
 from rulegen.tables.deciding import inputs_to_read
 from rulegen.tables.spellings import mended
@@ -19,7 +19,7 @@ class Deciding:
     """`source` has the relation's columns (or the inputs and `others`), and each rule set's `added`."""
 
     def __init__(self, relation: Relation, rule_sets: Sequence[RuleSet], others: Sequence[str] | None = None) -> None:
-        self._relation, dialect = relation, relation.dialect
+        dialect = relation.dialect
         columns = [relation.columns(list(rules.input_named)) for rules in rule_sets]
         for declared in (each for rules in rule_sets for each in rules.inputs):
             relation.refuse_text_for(declared)
@@ -47,16 +47,13 @@ class Deciding:
         """For each rule set in turn: its problem column, then where each of its decisions fired."""
         return [name for added in self.added for name in (added.problem, *added.fired.values())]
 
-    def cells(self, inputs: Sequence[Input]) -> list[Cell]:
-        return [cell(self._relation.dialect, each, self._relation.columns([each.name])[each.name]) for each in inputs]
-
 
 def _warn_of_near_misses(relation: Relation, rule_sets: Sequence[RuleSet]) -> None:
     """An engine takes text as it is, so `North` is not the `north` that the rules name."""
     texts = {each.name: each for rules in rule_sets for each in inputs_to_read(rules) if each.kind == "text"}
     if not texts:
         return
-    cells = [cell(relation.dialect, texts[name], column) for name, column in relation.columns(list(texts)).items()]
+    cells = cells_of(relation, list(texts.values()))
     columns = ", ".join(f"{each.value} AS c{place}" for place, each in enumerate(cells))
     sql = f"SELECT {columns} FROM {relation.source} t LIMIT {_ROWS_LOOKED_AT}"
     first = relation.fetch(sql, fetched_types(relation.dialect, cells))

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from rulegen.engines.books.cells import cells_of
 from rulegen.engines.books.deciding import Deciding
 from rulegen.engines.books.relation import Relation
 from rulegen.engines.database import Database, DatabaseError
@@ -83,16 +84,16 @@ def _applied_select(relation: Relation, rules: RuleSet, explain: bool) -> tuple[
         case = f"CASE {added.fired[column.decision]} {' '.join(arms or ['WHEN -1 THEN 0'])} END"
         is_share = column.values.type == pa.float64()
         columns[column.name] = read(dialect, Input(column.name, "number"), f"({case})") if is_share else case
-    columns[PROBLEM] = _problem(relation, rules, deciding, added)
+    columns[PROBLEM] = _problem(relation, rules, added)
     names = [dialect.identifier(name) for name in free_names(relation.names, columns)]
     own = map(dialect.identifier, relation.names)
     selected = [*own, *(f"{sql} AS {name}" for sql, name in zip(columns.values(), names, strict=True))]
     return f"SELECT {', '.join(selected)} FROM {deciding.source} t", names[-1]
 
 
-def _problem(relation: Relation, rules: RuleSet, deciding: Deciding, added: Added) -> str:
+def _problem(relation: Relation, rules: RuleSet, added: Added) -> str:
     literal, arms = relation.dialect.literal, []
-    for place, (declared, cell) in enumerate(zip(rules.inputs, deciding.cells(rules.inputs), strict=True)):
+    for place, (declared, cell) in enumerate(zip(rules.inputs, cells_of(relation, rules.inputs), strict=True)):
         missing, unfit, outside = map(literal, input_causes(declared))
         stray = f"WHEN {cell.stray} IS NOT NULL THEN {unfit} " if cell.stray else ""
         cause = f"CASE {stray}WHEN {cell.value} IS NULL THEN {missing} ELSE {outside} END"

@@ -14,6 +14,7 @@ from rulegen.rules.model import Input
 from rulegen.rules.spelling import visible
 from rulegen.rules.values import KIND_NAMES, Kind
 from rulegen.tables.cells import OTHER, cell_array, types_in
+from rulegen.tables.columns import stored_kind
 from rulegen.tables.headers import Header
 from rulegen.tables.source import rows_in_batch
 
@@ -42,13 +43,13 @@ class Relation:
     def kind(self, name: str) -> Kind:
         if self.dialect.name == "sqlite":
             return self._sqlite_kind(self.columns([name])[name])
-        return _kind(self.types[self._header.positions([name])[0]])
+        return stored_kind(next(iter(self._types_of(name)), pa.string())) or "text"
 
     def refuse_text_for(self, declared: Input) -> None:
         """PostgreSQL would only say that an operator does not exist, without naming the column."""
         if self.dialect.name != "postgres" or declared.kind == "text":
             return
-        if self.types[self._header.positions([declared.name])[0]] == {pa.string()}:
+        if self._types_of(declared.name) == {pa.string()}:
             raise RulegenError(
                 f"{self.name}, column `{visible(declared.name)}`: it is text, and the rules need "
                 f"{KIND_NAMES[declared.kind]}; give a view that casts it"
@@ -107,6 +108,9 @@ class Relation:
         tables = (_numbered(list(map(cell_array, columns, types))) for columns in columns_of)
         yield from _at_least_one(tables, _numbered([cell_array([], held) for held in types]))
 
+    def _types_of(self, name: str) -> Types:
+        return self.types[self._header.positions([name])[0]]
+
     def _select(self, columns: Iterable[str], ending: str = "") -> list[Sequence[Any]]:
         return self.database.rows(f"SELECT {', '.join(columns)} FROM {self.source} t {ending}")
 
@@ -119,15 +123,6 @@ class Relation:
             if not self._select(["1"], f"WHERE ({unfit}) OR ({also}) LIMIT 1"):
                 return kind
         return "text"
-
-
-def _kind(types: Types) -> Kind:
-    held = next(iter(types), pa.string())
-    if pa.types.is_integer(held) or pa.types.is_floating(held) or pa.types.is_decimal(held):
-        return "number"
-    if pa.types.is_date(held) or pa.types.is_timestamp(held):
-        return "date"
-    return "boolean" if pa.types.is_boolean(held) else "text"
 
 
 def _spark_batches(database: Database, sql: str, size: int) -> Iterator[pa.Table]:

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from rulegen.engines.books.cells import Cell, fetched_table, fetched_types
+from rulegen.engines.books.cells import Cell, cells_of, fetched_table, fetched_types
 from rulegen.engines.books.deciding import Deciding
 from rulegen.engines.books.hashing import row_hash
 from rulegen.engines.books.relation import Relation
 from rulegen.rules.model import Input, RuleSet
 from rulegen.rules.values import Value
-from rulegen.tables.cells import cell_text
 from rulegen.tables.rows import Fired, Group
 from rulegen.tables.table import Table
+from rulegen.tables.tallying import value_or_text
 
 _MOST_EXAMPLES = 10_000
 
@@ -23,10 +23,10 @@ def tally(
 ) -> list[Group]:
     """One scan, and a second for examples: up to two a group, those with the lowest and the highest hash."""
     deciding = Deciding(relation, rule_sets, list(dict.fromkeys([*(each.name for each in by), *totals])))
-    inputs = deciding.cells(list({each.name: each for rules in rule_sets for each in rules.inputs}.values()))
-    by_cells = deciding.cells(by)
+    inputs = cells_of(relation, list({each.name: each for rules in rule_sets for each in rules.inputs}.values()))
+    by_cells = cells_of(relation, by)
     keys = [*deciding.marks, *(part for each in by_cells for part in each.parts)]
-    amounts = [each.value for each in deciding.cells([Input(name, "number") for name in totals])]
+    amounts = [each.value for each in cells_of(relation, [Input(name, "number") for name in totals])]
     complete = " AND ".join(f"{amount} IS NOT NULL" for amount in amounts)
     figures = [("SUM", f"CASE WHEN {complete} THEN {amount} ELSE 0 END") for amount in amounts]
     identity = row_hash(relation.database, [part for each in inputs for part in each.parts])
@@ -62,10 +62,7 @@ def _fired(rule_sets: Sequence[RuleSet], marks: Iterator[int | None]) -> Iterato
 
 
 def _record(table: Table, row: int) -> dict[str, Value | None]:
-    return {
-        name: (cell_text(table.cell(name, row)) or None) if (value := column.at(row)) is None else value
-        for name, column in table.columns.items()
-    }
+    return {name: value_or_text(table, name, row) for name in table.columns}
 
 
 def _records(
