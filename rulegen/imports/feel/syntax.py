@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
 
 from lark import Lark, Token, Tree, UnexpectedInput
+
+from rulegen.language.kept_parsers import kept_parser
 
 LONGEST = 100_000
 DEEPEST = 100
@@ -34,8 +35,7 @@ class Node(NamedTuple):
 
 @cache
 def _lark() -> Lark:
-    grammar = files("rulegen.grammars").joinpath("feel.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", start="tests", propagate_positions=True)
+    return kept_parser("feel.lark", parser="lalr", start="tests", propagate_positions=True)
 
 
 class FeelParser:
