@@ -91,12 +91,23 @@ def mariadb():
 
 @pytest.fixture(scope="session")
 def mysql():
-    """The URL of an empty MySQL database, with the usual case-blind collation."""
-    # MariaDB installs a `mysqld` too.
+    """The URL of an empty MySQL 9 database, with the usual case-blind collation."""
+    yield from _mysql(9)
+
+
+@pytest.fixture(scope="session")
+def mysql8():
+    """Likewise for MySQL 8."""
+    yield from _mysql(8)
+
+
+def _mysql(version):
+    # Each release installs a `mysqld`, and so does MariaDB.
     found = filter(None, (shutil.which("mysqld", path=folder) for folder in os.get_exec_path()))
-    server = next((path for path in found if b"MariaDB" not in subprocess.check_output([path, "--version"])), None)
+    banners = ((path, subprocess.check_output([path, "--version"], text=True)) for path in found)
+    server = next((path for path, banner in banners if f" Ver {version}." in banner), None)
     if server is None:
-        pytest.skip("MySQL is not on the PATH: micromamba install -c conda-forge mysql-server")
+        pytest.skip(f"MySQL {version} is not on the PATH: micromamba install -c conda-forge mysql-server={version}")
     with tempfile.TemporaryDirectory() as folder:
         common = [server, "--no-defaults", f"--datadir={folder}/db", "--innodb-redo-log-capacity=8M"]
         _run(*common, "--initialize-insecure", f"--user={getpass.getuser()}")
@@ -123,3 +134,12 @@ def spark():
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     with local_spark() as session:
         yield session
+
+
+@pytest.fixture(scope="session")
+def zetasql():
+    """A connection, which runs the BigQuery dialect."""
+    pytest.importorskip("zetasql", reason='zetasql is not installed: pip install ".[dev]"')
+    from tests.bigquery import ZetaSQL
+
+    return ZetaSQL()

@@ -1,11 +1,14 @@
 import pytest
 
 import rulegen
+from rulegen.engines.databases.connecting import connect
 from tests.servers import program
 
 LOCAL = ["python", "sqlite", "duckdb", "swipl", "gprolog"]
 SERVERS = [pytest.param(name, marks=pytest.mark.server) for name in ("postgres", "mariadb", "spark", "mysql")]
 DATABASES = ["sqlite", "duckdb", *SERVERS]
+# Where a query that holds its own rows can run. Open each with `connected`.
+SQL_ENGINES = [*DATABASES, *(pytest.param(name, marks=pytest.mark.server) for name in ("mysql8", "zetasql"))]
 
 MOTOR = """
 title "Motor risk classes"
@@ -86,6 +89,17 @@ def on(request):
         return {"engine": engine} if engine in LOCAL else {"db": request.getfixturevalue(engine)}
 
     return options
+
+
+@pytest.fixture
+def connected(request):
+    """Opens one of `SQL_ENGINES`, for a `with`."""
+
+    def database(engine):
+        db = f"{engine}://" if engine in LOCAL else request.getfixturevalue(engine)
+        return db if engine == "zetasql" else connect(db)
+
+    return database
 
 
 def assert_agrees(verification, rules=None):

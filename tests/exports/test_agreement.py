@@ -3,11 +3,10 @@
 import pytest
 
 import rulegen
-from rulegen.engines.databases.connecting import connect
 from rulegen.engines.verification.verifying import Suite
 from rulegen.rules.evaluator import evaluate
 from tests.exports.cases import SEEDS, case
-from tests.exports.conftest import LOCAL, SERVERS
+from tests.exports.conftest import LOCAL, SQL_ENGINES
 
 
 @pytest.fixture(params=[False, True], ids=["plain", "computing"])
@@ -15,16 +14,16 @@ def cases(request):
     return [case(seed, computing=request.param) for seed in range(SEEDS)]
 
 
-@pytest.mark.parametrize("engine", [*LOCAL, *SERVERS])
-def test_exports_agree_with_the_evaluator(engine, cases, on):
-    options, run = on(engine), 0
+@pytest.mark.parametrize("engine", ["python", "swipl", "gprolog", *SQL_ENGINES])
+def test_exports_agree_with_the_evaluator(engine, cases, on, connected):
+    run = 0
     for judge, records in cases:
         suite = Suite([(judge, records)])
-        if "db" in options:
-            with connect(options["db"]) as database:
-                result = suite.on_database(database)
+        if engine in LOCAL:
+            result = suite.on_engine(on(engine)["engine"], asked_for=True)
         else:
-            result = suite.on_engine(engine, asked_for=True)
+            with connected(engine) as database:
+                result = suite.on_database(database)
         assert (result.failed, result.examples) == (None, []), str(judge.rules)
         assert result.records
         run += result.records
