@@ -23,6 +23,8 @@ from rulegen.notices import progress
 _RIDGE = 8.0
 # In the last fit it is lower, and a weight is shrunk by z^2 / (z^2 + this) instead.
 _LAST_RIDGE, _SHRINKAGE = 6.0, 1.5
+# Beyond this weight the prior has heavy tails, so that a rule which is nearly always right keeps its points.
+_LARGE_WEIGHT = 1.0
 # In log-likelihood, a test must gain this much, and this share of the log of the number of tests like it.
 _TEST_COST, _CHOICE_COST = 2.0, 1.0
 # Where the residuals show weak effects by this many standard errors, tests cost only this share of that.
@@ -76,7 +78,8 @@ class Search:
 
     def _shrunk(self, model: Model) -> Model:
         """The adaptive ridge: a weight that was only just chosen owes most to luck, so it is shrunk most."""
-        ridges = _LAST_RIDGE + _SHRINKAGE / np.maximum(model.weights**2, 1e-9)
+        squares = np.maximum(model.weights**2, 1e-9)
+        ridges = _LAST_RIDGE / (1 + squares / _LARGE_WEIGHT**2) + _SHRINKAGE / squares
         return self.fitted(model.terms, model.weights, model.intercepts, self.dispersion(model), ridges)
 
     def _grown(self, model: Model) -> Model:

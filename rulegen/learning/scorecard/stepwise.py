@@ -13,6 +13,8 @@ from rulegen.learning.prepare.features import Floats
 
 # Two terms that are correlated more than this may not pull opposite ways.
 _NEAR_COPY = 0.85
+# Above this they may not stand together at all. The ridge would gain by sharing one weight between copies.
+_COPY = 0.98
 _MOVES_TRIED = 30
 # In log-likelihood: a smaller gain may be an error of the approximation.
 _LEAST_GAIN = 0.1
@@ -106,8 +108,9 @@ class _Selection:
         return None
 
     def _reads_well(self, chosen: list[int]) -> bool:
-        """Whether the last term leaves every sign as it must be, and does not all but cancel another."""
+        """Whether the last term leaves every sign as it must be, and neither repeats nor all but cancels another."""
         rows, _, weights = self.solved(chosen)
         spreads = np.sqrt(self.pool.variances[chosen])
-        together = rows[-1, chosen] / spreads / spreads[-1] * np.sign(weights * weights[-1])
-        return bool((weights * self.pool.signs[chosen] >= 0).all() and together.min() > -_NEAR_COPY)
+        together = (rows[-1, chosen] / spreads / spreads[-1] * np.sign(weights * weights[-1]))[:-1]
+        is_distinct = (together > -_NEAR_COPY) & (together < _COPY)
+        return bool((weights * self.pool.signs[chosen] >= 0).all() and is_distinct.all())
