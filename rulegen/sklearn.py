@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from rulegen.api.data import open_data
 from rulegen.errors import RulegenError, missing_extra
 from rulegen.learning.evaluate.model_selection import select
-from rulegen.learning.learner import proved
 from rulegen.learning.options import NO_GROUP, LearnOptions
 from rulegen.learning.prepare.columns import columns_to_read
 from rulegen.learning.prepare.examples import sums
 from rulegen.learning.prepare.task import prepare
 from rulegen.learning.results.counts import evidenced
+from rulegen.learning.results.ordered_lists import with_comparisons
+from rulegen.learning.results.proving import proved
 from rulegen.rules.rule_set import RuleSet
 from rulegen.tables.apply.deciding import Decided, decide
 from rulegen.tables.table import NumberColumn, Table
@@ -108,7 +109,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         columns_to_read(list(table.columns), options)
         task = prepare(replace(table, copies=weights if whole else None), options)
         learned = select(task).learned
-        self.rules_: RuleSet = proved(evidenced(learned.rules, task, learned.rate))
+        rules = with_comparisons(evidenced(learned.rules, task, learned.rate))
+        self.rules_: RuleSet = proved(rules, task.options.directions)
         values = [table.columns[target].at(row) for row in first_rows]
         known = [values.index(each) for each in task.classes]
         self._calibrate(table, labels, weights, known, learned.outcomes)

@@ -10,6 +10,7 @@ from rulegen.api.check import usable
 from rulegen.api.data import open_data, own_spelling
 from rulegen.api.files import refuse_to_rewrite
 from rulegen.audit.columns import by_column, summed_columns
+from rulegen.audit.points_counts import points_counts
 from rulegen.audit.renewing import renewed_text
 from rulegen.audit.score import Score, rate_of
 from rulegen.audit.scoring import scored
@@ -18,6 +19,7 @@ from rulegen.notices import counted, note, warn
 from rulegen.rules.lowering import lowered
 from rulegen.rules.printing import list_text
 from rulegen.rules.rule_set import RuleSet
+from rulegen.rules.scorecards import points_behind
 from rulegen.saving import PathLike, write_text
 from rulegen.tables.rows import Rows
 
@@ -109,13 +111,19 @@ def _renew(path: Path, rules: RuleSet, rows: Rows, results: Sequence[Score]) -> 
     if (first := rules.goal(result.decision).name) != result.decision:
         raise RulegenError(f"a rule's count is of its first output, so --update needs to score `{first}`")
     scores = {each.decision: each for each in results}
+    points = {
+        adding.name: counts
+        for each in results
+        if (adding := points_behind(rules, rules.goal(each.decision)))
+        and (counts := points_counts(rules, adding, each, rows))
+    }
     for decision in rules.decisions:
-        if decision.name in scores:
+        if decision.name in scores or decision.name in points:
             continue
         if column := truth_column(rules, decision.name, rows):
             scores[decision.name] = scored(rules, decision.name, rows, column)
         elif any(rule.count for rule in decision.all_rules):
             note(f"{rows.name} has no column `{decision.name}`, so that decision's old counts are removed.")
     mark = "\ufeff" if path.read_bytes().startswith("\ufeff".encode()) else ""
-    write_text(path, mark + renewed_text(rules, scores))
+    write_text(path, mark + renewed_text(rules, scores, points))
     note(f"Renewed the evidence in {path} from {counted(result.rows, 'row')}.")

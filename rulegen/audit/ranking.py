@@ -12,6 +12,7 @@ from rulegen.rules.evaluator import firing
 from rulegen.rules.lowering import lowered
 from rulegen.rules.model import Decision, Rate
 from rulegen.rules.rule_set import RuleSet
+from rulegen.rules.scorecards import points_behind
 from rulegen.rules.values import Value
 
 # Rows are counted for each total, so a sum that can come to more is ranked by its outcomes alone.
@@ -76,21 +77,17 @@ def _rule_rates(rules: RuleSet, decision: Decision) -> dict[int, float]:
 
 
 def _total_cut(rules: RuleSet, decision: Decision) -> str | None:
-    """The sum of written numbers that is all that the decision tests."""
-    if len(decision.tested) != 1:
-        return None
-    (name,) = decision.tested
-    if not isinstance(adding := rules.defining.get(name), Decision) or adding.policy != "sum":
+    """The name of the points that the decision cuts, unless they can come to too many totals."""
+    if (points := points_behind(rules, decision)) is None:
         return None
     totals: set[float] = {0}
-    for rule in adding.all_rules:
-        points = rule.outcomes[adding.names.index(name)]
-        if not isinstance(points, int | float):
+    for rule in points.all_rules:
+        if not isinstance(rule.outcome, int | float):
             return None
-        totals |= {each + points for each in totals}
+        totals |= {each + rule.outcome for each in totals}
         if len(totals) > MOST_TOTALS:
             return None
-    return name
+    return points.name
 
 
 def _outcomes_by_total(rules: RuleSet, decision: Decision, output: str, total: str) -> tuple[Value, ...] | None:

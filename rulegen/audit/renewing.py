@@ -1,6 +1,6 @@
 """New evidence written into a rule file, with everything else left as it was typed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,18 +19,19 @@ class _Edit(NamedTuple):
     text: str
 
 
-def renewed_text(rules: RuleSet, scores: Mapping[str, Score]) -> str:
-    """The text that `rules` came from, with the scores' counts.
+def renewed_text(rules: RuleSet, scores: Mapping[str, Score], points: Mapping[str, Sequence[Count]]) -> str:
+    """The text that `rules` came from, with the counts of the scores and of the points, by decision.
 
-    Decisions with no score lose their counts, which the new evidence line would otherwise vouch for.
+    Other decisions lose their counts, which the new evidence line would otherwise vouch for.
     """
     assert rules.source is not None
     text = rules.source.text
     edits: list[_Edit] = []
     for decision in rules.decisions:
         score = scores.get(decision.name)
+        counts = [each.share.recorded for each in score.rules] if score else points.get(decision.name)
         for position, rule in enumerate(decision.all_rules):
-            edits += _count_edits(rule, score.rules[position].share.recorded if score else None, text)
+            edits += _count_edits(rule, counts[position] if counts else None, text)
         if score and score.rate:
             edits += _rate_comment_edits(decision, score, text)
     # Last, so that it follows a count that is added at the very end of the text.

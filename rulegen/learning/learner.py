@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from rulegen.errors import RulegenError
 from rulegen.learning.evaluate.cross_validation import CrossValidation, require_folds, validate
 from rulegen.learning.evaluate.model_selection import Selected, held_out_score, select, smaller_fits
 from rulegen.learning.learned import Plan
 from rulegen.learning.prepare.ranks import in_order
 from rulegen.learning.prepare.task import Task
+from rulegen.learning.results.ordered_lists import with_comparisons
+from rulegen.learning.results.proving import proved
 from rulegen.learning.results.recounting import counted_on_all_rows
 from rulegen.rules.rule_set import RuleSet
 from rulegen.tables.rows import Rows
@@ -34,7 +35,8 @@ class Learner:
         return select(self.task, self.plan)
 
     def rules(self) -> RuleSet:
-        return proved(counted_on_all_rows(self.selected.learned, self.task, self.rows))
+        rules = counted_on_all_rows(self.selected.learned, self.task, self.rows)
+        return proved(with_comparisons(rules), self.task.options.directions)
 
     def unconstrained(self) -> "Learner":
         """The same, by the same method, but without `rises` and `falls`."""
@@ -63,15 +65,3 @@ class Learner:
             ),
             last,
         ]
-
-
-def proved(rules: RuleSet) -> RuleSet:
-    """The search keeps the requirements by construction. This is the proof, which does not rest on that."""
-    if rules.requirements:
-        # Only requirements need the solver.
-        from rulegen.proofs.checking import errors
-        from rulegen.proofs.space import DEFAULT_TIMEOUT
-
-        if found := errors(rules, DEFAULT_TIMEOUT):
-            raise RulegenError(f"the learned rules could not be proved: {found[0].message}; try a lower --max-rules")
-    return rules

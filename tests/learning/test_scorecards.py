@@ -10,6 +10,8 @@ import pytest
 import rulegen
 from rulegen.engines.database_tables import reducing
 from rulegen.learning.evaluate.ranking import gini
+from rulegen.learning.results.proving import proved
+from rulegen.rules.conditions import values_in
 from rulegen.rules.evaluator import trace
 from rulegen.rules.printing import condition_text
 from rulegen.sklearn import RuleClassifier
@@ -245,3 +247,72 @@ def test_points_found_on_a_sample_are_counted_on_all_rows(options, tmp_path, mon
     assert (count.hits, count.total) == pytest.approx(
         (vans.claims.sum(), vans.years.sum() if options is RATE else len(vans))
     )
+
+
+@pytest.mark.parametrize(
+    ("draw", "target", "options"),
+    [
+        (book, "claims", RATE),
+        (book, "claims", {"bands": 3, "ignore": "years"}),
+        (lapses, "lapse", {"method": "points"}),
+        (lapses, "lapse", {"balance": "on"}),
+    ],
+)
+def test_score_renews_the_counts_of_points(draw, target, options, tmp_path):
+    path, later = tmp_path / "a.rules", draw(500, seed=1)
+    rulegen.save(rulegen.learn(draw(3_000), target, **options), path)
+    later.loc[:20, target] = None
+    later.loc[15:40, "years"] = None
+    rulegen.score(path, later, update=True)
+    renewed, known = rulegen.load(path), later.dropna(subset=[target, "years"] if options is RATE else target)
+    fired = [trace(renewed, record).fired[f"{target}_points"] for record in known.to_dict("records")]
+    assert not renewed.stale
+    for place, rule in enumerate(renewed.decisions[0].rules):
+        own = known[[place in each for each in fired]]
+        hits = own.claims.sum() if target == "claims" else (own.lapse == "yes").sum()
+        total = own.years.sum() if options is RATE else len(own)
+        assert (rule.count.hits, rule.count.total) == pytest.approx((hits, total))
+
+
+def test_a_manual_has_a_base_level_and_no_label_in_two_rules():
+    random, rows = np.random.default_rng(0), 40_000
+    effects = {"clerk": 0, "cook": 0.5, "farmer": -0.5, "nurse": 0, "pilot": 1, "rider": 1.5}
+    frame = pd.DataFrame({"job": random.choice(list(effects), rows), "power": random.integers(0, 10, rows)})
+    frame["years"] = random.uniform(0.5, 1, rows)
+    frame["claims"] = random.poisson(0.3 * frame.years * np.exp(frame.job.map(effects) + 0.2 * frame.power))
+    rules = rulegen.learn(frame, "claims", **RATE).decisions[0].rules
+    jobs = [(job, rule.outcome) for rule in rules if rule.condition.name == "job" for job in values_in(rule.condition)]
+    wanted = {job: 20 * effect / math.log(2) for job, effect in effects.items() if effect}
+    assert len(jobs) == len(wanted)
+    assert dict(jobs) == pytest.approx(wanted, abs=2)
+    assert max(rule.count.total for rule in rules) < 0.51 * frame.years.sum()
+
+
+def test_one_strong_effect_is_one_rule_with_all_its_points():
+    random, rows = np.random.default_rng(0), 6_000
+    frame = pd.DataFrame({"fault": random.choice(["own", "other"], rows), "luck": random.random(rows)})
+    frame["blame"] = frame.fault.map({"own": "holder", "other": "third party"})
+    frame["fraud"] = random.random(rows) < np.where(frame.fault == "own", 0.5, 0.01)
+    (only,) = points(rulegen.learn(frame, "fraud", method="points", balance="on", open=True)).values()
+    assert abs(only) == pytest.approx(20 * math.log2(99), rel=0.1)
+
+
+def test_a_direction_of_a_computed_column_is_proved(cli):
+    book().to_csv("a.csv", index=False)
+    asked = ["--target", "claims", "--exposure", "years", "--use", "left,body", "--let", "left = 100 - age"]
+    result = cli("learn", "a.csv", *asked, "--rises", "left")
+    assert "Proved: claims_rate rises with left." in result.err
+    with pytest.raises(rulegen.RulegenError, match="could not be proved"):
+        proved(rulegen.parse(result.out), {"left": -1})
+
+
+def test_bands_of_text_are_compared_in_their_order_and_can_be_revised():
+    frame = lapses().assign(band=lambda rows: (rows.age // 6 * 6).map(lambda low: f"{low:.0f}-{low + 5:.0f}"))
+    frame["lapse"] = np.where(frame.age < 48, "yes", "no")
+    rules = rulegen.learn(frame, "lapse", use="band,body")
+    assert condition_text(rules.goal().rules[0].condition) in ('band <= "42-47"', 'band >= "48-53"')
+    assert not rules.stale
+    assert_clean(rules)
+    assert logic(rulegen.learn(frame, from_=rules, use="band,body")) == logic(rules)
+    moved = frame.assign(lapse=np.where(frame.age < 36, "yes", "no"))
+    assert list(decided(rulegen.learn(moved, from_=rules, use="band,body"), moved)) == list(moved.lapse)

@@ -11,6 +11,7 @@ from rulegen.learning.prepare.task import Task
 from rulegen.learning.scorecard.manual import with_rates
 from rulegen.rules.model import Count, Decision, Evidence, Rate
 from rulegen.rules.rule_set import RuleSet
+from rulegen.rules.scorecards import points_behind, points_event
 from rulegen.rules.values import Value
 from rulegen.tables.apply.deciding import decide
 from rulegen.tables.table import NumberColumn
@@ -29,17 +30,6 @@ def evidenced(rules: RuleSet, task: Task, rate: Rate | None, name: str | None = 
         matched = (each[examples.origins] for each in decided.matched[points.name])
         counts[points.name] = [Count.rounded(hits @ each, totals @ each) for each in matched]
     return with_evidence(rules, counts, task.table.name, examples.rows, rate)
-
-
-def points_behind(rules: RuleSet, decision: Decision) -> Decision | None:
-    """The sum that a decision cuts into classes or bands, if it tests nothing else."""
-    total = rules.decision_named.get(decision.tested[0]) if len(decision.tested) == 1 else None
-    return total if total and total.policy == "sum" and total.has_literal_outcomes else None
-
-
-def points_event(rules: RuleSet, decision: Decision, rate: Rate | None) -> Value | None:
-    """The class that the counts of points are of: that of the rate, or else the highest."""
-    return rate.event if rate else rules.listed_outcomes.get(decision.name, (None,))[-1]
 
 
 def with_evidence(

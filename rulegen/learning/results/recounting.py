@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from rulegen.learning.learned import ABOVE, BELOW, Learned
 from rulegen.learning.prepare.holdout import holdout_rules
 from rulegen.learning.prepare.task import Task, class_costs
-from rulegen.learning.results.counts import evidenced, points_behind, points_event, with_evidence
+from rulegen.learning.results.counts import evidenced, with_evidence
 from rulegen.notices import counted, note, warn
 from rulegen.rules.conditions import ALWAYS
 from rulegen.rules.model import Count, Decision, Input, Monotone, Rate, Rule
 from rulegen.rules.rule_set import RuleSet
+from rulegen.rules.scorecards import points_behind, points_event
 from rulegen.rules.spelling import name_text
 from rulegen.rules.values import Value, kind_of
 from rulegen.tables.rows import Rows

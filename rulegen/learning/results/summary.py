@@ -15,7 +15,7 @@ from rulegen.learning.prepare.features import Codes, Floats
 from rulegen.learning.prepare.identifiers import NAMES_CASES, NAMES_ROWS, NUMBERS_ROWS
 from rulegen.learning.prepare.ranks import event_class
 from rulegen.learning.prepare.task import Task
-from rulegen.learning.results.counts import points_behind
+from rulegen.learning.results.proving import with_every_direction
 from rulegen.learning.scorecard.binning import DATES_RECORD
 from rulegen.learning.scorecard.scale import figure
 from rulegen.learning.tree.risk_bands import DEFAULT_BANDS
@@ -23,6 +23,7 @@ from rulegen.notices import counted
 from rulegen.rules.model import Count, Decision
 from rulegen.rules.printing import requirement_text
 from rulegen.rules.rule_set import RuleSet
+from rulegen.rules.scorecards import points_behind
 from rulegen.rules.spelling import name_text, value_text
 from rulegen.rules.values import Value
 from rulegen.tables.apply.deciding import decide
@@ -120,8 +121,8 @@ def result_lines(task: Task, selected: Selected, rules: RuleSet) -> Iterator[str
         yield f"Learned `otherwise` alone: {_why_no_rules(task, learned)}."
     if learned.scale and learned.scale.cap and decision.rules:
         yield f"In the fit, amounts over {figure(learned.scale.cap)} counted as that much; rates are of whole amounts."
-    if rules.requirements:
-        yield f"Proved: {'; '.join(requirement_text(each).removeprefix('require ') for each in rules.requirements)}."
+    if proved := with_every_direction(rules, task.options.directions).requirements:
+        yield f"Proved: {'; '.join(requirement_text(each).removeprefix('require ') for each in proved)}."
     if task.options.wants_bands:
         yield from _band_lines(task, learned, decision)
     elif task.options.capacity:

@@ -16,7 +16,7 @@ from rulegen.learning.prepare.features import Feature
 from rulegen.learning.prepare.loading import read_task
 from rulegen.learning.prepare.ranks import in_order
 from rulegen.learning.prepare.task import Task, prepare
-from rulegen.learning.results.counts import evidenced, points_behind
+from rulegen.learning.results.counts import evidenced
 from rulegen.learning.results.recounting import recounted
 from rulegen.learning.results.sentinels import with_sentinels
 from rulegen.learning.revise.bands import revise_bands
@@ -27,6 +27,7 @@ from rulegen.notices import counted, warn
 from rulegen.rules.model import Decision, Ignores, Input, Monotone, Output, Rate, Rule
 from rulegen.rules.printing import assumption_text
 from rulegen.rules.rule_set import RuleSet
+from rulegen.rules.scorecards import points_behind
 from rulegen.rules.types import types_of
 from rulegen.rules.values import Value, kind_of
 from rulegen.tables.apply.deciding import decide, inputs_to_read

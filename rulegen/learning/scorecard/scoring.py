@@ -18,6 +18,7 @@ from rulegen.learning.scorecard.binning import scorecard_bins, term_space, usabl
 from rulegen.learning.scorecard.cutting import Experience, band_cuts, class_cuts
 from rulegen.learning.scorecard.losses import Logistic, Loss, Tweedie, are_counts
 from rulegen.learning.scorecard.manual import cut_decision, point_rules
+from rulegen.learning.scorecard.normal_form import in_normal_form
 from rulegen.learning.scorecard.scale import Scale, doubling_for
 from rulegen.learning.scorecard.search import Search
 from rulegen.learning.scorecard.stepwise import Limits
@@ -36,10 +37,12 @@ def learn_scorecard(task: Task, plan: Plan) -> Learned:
     examples, left_out = usable_features(task, task.examples.as_evidence())
     target = Target(task, examples, event_class(task) if _is_rated(task, plan) else None)
     space = term_space(examples, scorecard_bins(examples, {}), task.options.directions)
-    model = target.search(space).best()
+    search = target.search(space)
+    model = search.best()
     doubling = doubling_for(model.weights)
-    points = np.round(model.weights * doubling / math.log(2))
-    terms, points = [model.terms[at] for at in np.flatnonzero(points)], points[points != 0]
+    whole = zip(model.terms, np.round(model.weights * doubling / math.log(2)).tolist(), strict=True)
+    card = in_normal_form(space, {term: each for term, each in whole if each}, examples.masses, search.limits)
+    terms, points = list(card), np.array(list(card.values()))
     totals = points @ space.matrix(terms)
     scale = target.scale(totals, doubling)
     cuts, outcomes = target.cuts(totals, scale, plan.balanced)

@@ -19,12 +19,11 @@ from rulegen.learning.scorecard.stepwise import Limits, Pool, selected
 from rulegen.learning.scorecard.terms import Term, TermSpace
 from rulegen.notices import progress
 
-# The precision of the normal prior on each weight.
-_RIDGE = 8.0
+# The precision of the prior on each weight, near 0. Past a large weight its tails are heavy, as Student's are: under
+# a normal prior, near copies of a strong rule would gain by sharing its weight.
+_RIDGE, _LARGE_WEIGHT = 8.0, 1.0
 # In the last fit it is lower, and a weight is shrunk by z^2 / (z^2 + this) instead.
 _LAST_RIDGE, _SHRINKAGE = 6.0, 1.5
-# Beyond this weight the prior has heavy tails, so that a rule which is nearly always right keeps its points.
-_LARGE_WEIGHT = 1.0
 # In log-likelihood, a test must gain this much, and this share of the log of the number of tests like it.
 _TEST_COST, _CHOICE_COST = 2.0, 1.0
 # Where the residuals show weak effects by this many standard errors, tests cost only this share of that.
@@ -46,6 +45,7 @@ class Model(NamedTuple):
     weights: Floats
     intercepts: Floats
     derivatives: Derivatives
+    ridges: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +78,7 @@ class Search:
 
     def _shrunk(self, model: Model) -> Model:
         """The adaptive ridge: a weight that was only just chosen owes most to luck, so it is shrunk most."""
-        squares = np.maximum(model.weights**2, 1e-9)
-        ridges = _LAST_RIDGE / (1 + squares / _LARGE_WEIGHT**2) + _SHRINKAGE / squares
+        ridges = _ridges(model.weights, _LAST_RIDGE) + _SHRINKAGE / np.maximum(model.weights**2, 1e-9)
         return self.fitted(model.terms, model.weights, model.intercepts, self.dispersion(model), ridges)
 
     def _grown(self, model: Model) -> Model:
@@ -133,7 +132,7 @@ class Search:
     ) -> Model:
         """By Newton's method, from those values. A term whose weight takes the wrong sign is dropped."""
         matrix, count = self.space.matrix(terms), len(terms)
-        ridges = np.full(count, _RIDGE) if ridges is None else ridges
+        ridges = _ridges(weights) if ridges is None else ridges
         ridge = ridges * dispersion
 
         def at(values: Floats) -> tuple[float, Derivatives]:
@@ -165,9 +164,9 @@ class Search:
                 dispersion,
                 ridges[kept],
             )
-        return Model(tuple(terms), values[:count], values[count:], found)
+        return Model(tuple(terms), values[:count], values[count:], found, ridges)
 
-    def _hessian(self, matrix: Floats, found: Derivatives, ridge: Floats | float) -> Floats:
+    def _hessian(self, matrix: Floats, found: Derivatives, ridge: Floats) -> Floats:
         rows, factors = _sample(found.curvature.sum(axis=0))
         sample, curvature = matrix.take(rows, axis=1), (found.curvature.take(rows, axis=1) * factors).astype(np.float32)
         across = sample @ curvature.T
@@ -182,7 +181,7 @@ class Search:
         gradients = Histograms(space, gradient)
         search = CandidateSearch(space, gradients, Histograms(sample, curvature), _RIDGE, self.old_rules)
         # At the optimum, a chosen term's gradient is the pull of the ridge.
-        slopes = dict(zip(model.terms, _RIDGE * model.weights, strict=True))
+        slopes = dict(zip(model.terms, model.ridges * model.weights, strict=True))
         found = search.candidates(model.terms, self.tests_in_rule)
         slopes |= {term: slope for term, slope in found.items() if term not in slopes and space.sign(term) is not None}
         terms = list(slopes)
@@ -191,6 +190,9 @@ class Search:
         total = float(copies[rows] @ factors)
         thin = np.minimum(support, total - support) < min(_FEWEST_ROWS, _FEWEST_ROWS_SHARE * total)
         thin[: len(model.terms)] = False
+        # A candidate's ridge is that of the weight which it would have by itself.
+        masses, count = matrix @ curvature.astype(np.float32), len(model.terms)
+        alone = np.array(list(slopes.values())) / (masses * (1 - masses / curvature.sum()) + _RIDGE)
         pool = Pool(
             matrix,
             curvature.astype(np.float32),
@@ -198,7 +200,7 @@ class Search:
             np.where(thin, np.inf, [self._cost(term, least) for term in terms]),
             np.array([len(term) for term in terms], float),
             np.array([space.sign(term) for term in terms], float),
-            _RIDGE,
+            _ridges(np.append(model.weights, alone[count:])),
         )
         places, weights = selected(pool, model.weights, self.limits, most_added)
         return [terms[place] for place in places], weights
@@ -221,7 +223,7 @@ class Search:
         return (self.null.derivatives.loss - model.derivatives.loss) / dispersion
 
     def _worth(self, model: Model, dispersion: float, least: float) -> float:
-        prior = _RIDGE * float(model.weights @ model.weights) / 2
+        prior = _RIDGE * _LARGE_WEIGHT**2 * float(np.log1p((model.weights / _LARGE_WEIGHT) ** 2).sum()) / 2
         return self._gain(model, dispersion) - prior - sum(self._cost(term, least) for term in model.terms)
 
     def _is_beyond_chance(self, model: Model) -> bool:
@@ -232,11 +234,15 @@ class Search:
             return True
         if len(model.terms) < 2:
             return False
-        hessian = self._hessian(self.space.matrix(model.terms), model.derivatives, _RIDGE * dispersion)
+        hessian = self._hessian(self.space.matrix(model.terms), model.derivatives, model.ridges * dispersion)
         gains = model.weights**2 / np.linalg.inv(hessian).diagonal()[: len(lengths)] / 2 / dispersion
         kept = np.arange(len(lengths)) != (gains - lengths).argmin()
         terms = [model.terms[at] for at in np.flatnonzero(kept)]
         return self._is_beyond_chance(self.fitted(terms, model.weights[kept], model.intercepts, dispersion))
+
+
+def _ridges(weights: Floats, at_zero: float = _RIDGE) -> Floats:
+    return at_zero / (1 + (weights / _LARGE_WEIGHT) ** 2)
 
 
 def _sample(curvature: Floats) -> tuple[Codes, Floats]:

@@ -37,7 +37,7 @@ class Pool:
     tests: Floats
     # The sign that a term's weight must have, or 0.
     signs: Floats
-    ridge: float
+    ridges: Floats
 
     @cached_property
     def _masses(self) -> Floats:
@@ -79,14 +79,14 @@ class _Selection:
             if place not in self.covariances:
                 self.covariances[place] = self.pool.covariances([place])[0]
         rows = np.array([self.covariances[place] for place in chosen]).reshape(len(chosen), len(self.targets))
-        inverse = np.linalg.inv(rows[:, chosen] + self.pool.ridge * np.eye(len(chosen)))
+        inverse = np.linalg.inv(rows[:, chosen] + np.diag(self.pool.ridges[chosen]))
         return rows, inverse, inverse @ self.targets[chosen]
 
     def improved(self, chosen: list[int], limits: Limits) -> list[int] | None:
         pool, (rows, inverse, weights) = self.pool, self.solved(chosen)
         projections, own = inverse @ rows, inverse.diagonal()
         scores = self.targets - weights @ rows
-        variances = np.maximum(pool.variances - (rows * projections).sum(axis=0), 0) + pool.ridge
+        variances = np.maximum(pool.variances - (rows * projections).sum(axis=0), 0) + pool.ridges
         # A row for each term that could go, and a column for each that could come; the last of both is for none.
         scores = np.vstack([scores + projections * (weights / own)[:, None], scores])
         variances = np.vstack([variances + projections**2 / own[:, None], variances])
