@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from rulegen.imports.slicing import names_behind
 from rulegen.language.diagnostics import Diagnostic
 from rulegen.notices import listed
 from rulegen.rules.expressions import Span
@@ -35,11 +36,7 @@ def _rests_on(rules: RuleSet, finding: Diagnostic) -> set[str]:
     """What is proved of all values of an opaque input holds of its real ones. Only an example can be unreal."""
     if finding.example is None or finding.code not in ("conflict", "overlap", "gap", "requirement"):
         return set()
-    names = {finding.decision} if finding.decision else set(finding.example)
-    for step in reversed(rules.steps):
-        if not names.isdisjoint(step.names):
-            names.update(step.tested)
-    return names
+    return names_behind(rules, [finding.decision] if finding.decision else finding.example)
 
 
 def _noted(finding: Diagnostic, names: list[str]) -> Diagnostic:

@@ -1,8 +1,13 @@
-"""Seeded random queries over one invented table, in the SQL that SQLite, DuckDB and PostgreSQL share."""
+"""Seeded random queries over one invented table, in the SQL that SQLite, DuckDB and PostgreSQL share.
+
+Those for MySQL and Spark are DuckDB's, as sqlglot respells them.
+"""
 
 import random
 import re
 from datetime import date
+
+import sqlglot
 
 COLUMNS = {
     "i": "integer",
@@ -46,6 +51,9 @@ class RandomSql:
 
     def query(self):
         """It gives `id` and `answer`."""
+        if self.dialect in ("mysql", "spark"):
+            query = RandomSql(self.rng.random(), "duckdb").query()
+            return sqlglot.transpile(query, "duckdb", self.dialect, unsupported_level=sqlglot.ErrorLevel.IGNORE)[0]
         kinds = ["integer", "number", "text", "boolean"]
         source = "book"
         if chained := self.rng.random() < 0.5:

@@ -58,7 +58,7 @@ def case(condition):
             "input x number\n\n# From the WHERE clause.\nassume x >= 0",
         ),
         (case("s = 'Ab'"), "mysql", 'lower(s) = "ab"'),
-        (case("s = 'Ab'"), "sqlserver", "accents and trailing spaces"),
+        (case("s = 'Ab'"), "sqlserver", "Trailing spaces count here"),
         (case("s COLLATE utf8mb4_bin = 'Ab'"), "mysql", 'if s = "Ab"'),
         (case("s COLLATE NOCASE = 'Ab'"), "sqlite", 'lower(s) = "ab"'),
         (case("s LIKE 'A\\_%'"), "postgres", 's starts with "A_"'),
@@ -73,8 +73,30 @@ def case(condition):
         (
             "{{ config(a=1) }}\nSELECT " + case("x > {{ var('cut') }}") + " FROM {{ ref('t') }}",
             None,
-            "x > `{{ var('cut') }}`",
+            "if x > cut then",
         ),
+        (case("x IN ({{ var('codes') }})"), None, "input `{{ var('codes') }}`"),
+        (case("d > CAST(SUBSTRING('{{ var('run') }}', 1, 10) AS DATE)"), None, "input run date\n"),
+        (
+            case("a <= {{ dbt.dateadd(datepart='day', interval=-2, from_date_or_timestamp='t.b') }}"),
+            None,
+            "b, a) <= -2",
+        ),
+        (case("{{ datediff('a', 'b', 'year') }} > 1"), None, "year(b) - year(a) > 1"),
+        (case("{{ own.dateadd('day', 1, 'b') }} > a"), None, "it is a template"),
+        ("WITH c AS (SELECT {{ m() }} AS k FROM t) SELECT " + case("k > 1") + " FROM c", None, "it is a template"),
+        (case("born <= CURRENT_DATE - INTERVAL '18 years'"), None, "years(born, current_date) >= 18"),
+        (case("DATEDIFF(day, a, b) > @most"), None, "days(a, b) > most"),
+        (case("DATEDIFF(year, a, b) > 1"), "sqlserver", "year(b) - year(a) > 1"),
+        (case("DATEDIFF(year, a, b) > 1"), None, "engines count months and years in ways of their own"),
+        (case("a > b + INTERVAL '6' HOUR"), None, "only by whole days or years"),
+        (case("x > ? AND y > ?"), "sqlite", "x > `?` and y > `?_2`"),
+        (case("TRIM(s) IS NULL"), "oracle", "if trim(s) is missing then 1"),
+        (case("GREATEST_IGNORE_NULLS(a, b) > 1"), "snowflake", "max(coalesce(a, b), coalesce(b, a))"),
+        (case("GREATEST(a, b) > 1"), "snowflake", "if max(a, b) > 1"),
+        (case("s = 'Ab'"), None, "Letter case counts here"),
+        (case("count(*)  over () > 1"), None, "input `count(*) over ()` integer\n"),
+        (case("s::int > 1 AND s <> 'x' AND x NOT IN (SELECT 1)"), "postgres", "`s::int` > 1"),
         (f"SELECT ?? ??, {case('x > 1')} AS a FROM", None, "each CASE of that statement stands alone"),
     ],
 )
@@ -117,6 +139,29 @@ BANDS = "CASE WHEN x BETWEEN 0 AND 14 THEN 'a'\nWHEN x >= 15 THEN 'b' END"
         (
             "CASE WHEN k THEN CASE WHEN x < 1 THEN 1 WHEN x > 1 OR x IS NULL THEN 2 END ELSE 3 END",
             [(1, "k = true and x = 1")],
+        ),
+        (
+            "SELECT CASE WHEN x IS NULL THEN 0 WHEN x < 0 THEN 1 WHEN x >= 0 THEN 2 ELSE 3 END FROM t WHERE x > 5",
+            [
+                (
+                    1,
+                    "`otherwise` never fires: every valid record is decided by rule 1 (line 1), rule 2 (line 1) and "
+                    "rule 3 (line 1)",
+                )
+            ],
+        ),
+        ("SELECT max(CASE WHEN k = 1 THEN x ELSE NULL END) FROM t WHERE k = 1", []),
+        ("CASE WHEN x < 1 OR x IS NULL THEN 1 WHEN x >= 1 THEN 2 ELSE NULL END", []),
+        ("CASE WHEN k = 'a' THEN 1 WHEN x > 2 THEN 1 END", []),
+        ("SELECT CASE WHEN count(*) = 0 THEN 'none' WHEN count(*) > 0 THEN 'some' END FROM t", []),
+        (
+            "WITH c AS (SELECT min(x) AS low, max(x) AS high, max(IF(y, 1, 0)) AS k FROM t) SELECT CASE WHEN low IS "
+            "NULL OR k IS NULL THEN 0 WHEN high > 5 AND k = 1 THEN 1 WHEN k = 0 THEN 2 WHEN low < 4 THEN 3 END FROM c",
+            [(1, "low >= 4 and k > 0 and high <= 5")],
+        ),
+        (
+            "{% if a %} SELECT " + case("x") + "\n{% else %} SELECT\n" + case("y") + "{% endif %}",
+            [(3, "this CASE is not checked: it is in a later branch of an {% if %}; import the SQL that dbt compiles")],
         ),
         ("CASE WHEN x > 1 THEN 1\nWHEN x = NULL THEN 2 ELSE 3 END", [(2, "this arm is true of no record")]),
         (

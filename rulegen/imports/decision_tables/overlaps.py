@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from rulegen.imports.slicing import sliced
 from rulegen.imports.source import ImportedSource
 from rulegen.language.diagnostics import Diagnostic
 from rulegen.proofs.findings.coverage import conflicts
@@ -33,15 +34,8 @@ def _overlaps(rules: RuleSet, name: str, timeout: float, limit: int) -> list[Dia
     if len(set(outcomes.values())) == len(outcomes):
         return []
     numbered = tuple(replace(rule, outcome=at, further=()) for at, rule in enumerate(decision.rules))
-    earlier = rules.chain(decision)[:-1]
-    names = {name for each in earlier for name in each.names}
-    copy = replace(
-        rules,
-        decisions=(*earlier, Decision(name, numbered, span=decision.span)),
-        outputs=tuple(each for each in rules.outputs if each.name in names),
-        lets=tuple(each for each in rules.lets if not _reads(rules, each.name, set(rules.decision_named) - names)),
-        requirements=(),
-    )
+    earlier = sliced(rules, decision.tested)
+    copy = replace(earlier, decisions=(*earlier.decisions, Decision(name, numbered, span=decision.span)))
     found: list[Diagnostic] = []
     try:
         space = Space(lowered(copy), timeout)
@@ -56,13 +50,3 @@ def _overlaps(rules: RuleSet, name: str, timeout: float, limit: int) -> list[Dia
         message = f"not proved: time ran out in the search of {name} for overlaps"
         found.append(Diagnostic("not-proved", message, decision.span, MORE_TIME, name))
     return found
-
-
-def _reads(rules: RuleSet, let: str, decisions: set[str]) -> bool:
-    needed = {let}
-    for step in reversed(rules.steps):
-        if not needed.isdisjoint(step.names):
-            if step.name in decisions:
-                return True
-            needed.update(step.tested)
-    return False

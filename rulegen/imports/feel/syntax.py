@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from lark import Lark, Token, Tree, UnexpectedInput
@@ -12,6 +12,7 @@ from rulegen.language.kept_parsers import kept_parser
 LONGEST = 100_000
 DEEPEST = 100
 _BUILT_IN_NAMES = ("date and time", "years and months duration", "days and time duration")
+_DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "'": "'", "\\": "\\"}
 
 
@@ -38,6 +39,12 @@ def _lark() -> Lark:
     return kept_parser("feel.lark", parser="lalr", start="tests", propagate_positions=True)
 
 
+@lru_cache(maxsize=4096)
+def _tree(shape: str) -> Tree[Token]:
+    """The cells of a table differ mostly in their digits, which make no difference to the syntax."""
+    return _lark().parse(shape)
+
+
 class FeelParser:
     def __init__(self, names: Iterable[str]) -> None:
         """FEEL reads the longest name in scope, so `a-b` and `years in work` are names if a model declares them."""
@@ -53,7 +60,7 @@ class FeelParser:
                 raise FeelError(f"this has over {LONGEST:,} characters")
             masked = self._names.sub(lambda found: "_" * len(found[0]) if found[1] else found[0], text)
             try:
-                self._parsed[text] = _node(_lark().parse(masked), text, 0).parts
+                self._parsed[text] = _node(_tree(masked.translate(_DIGITS_ALIKE)), text, 0).parts
             except UnexpectedInput as error:
                 rest = "" if getattr(error, "token", None) == "" else text[error.pos_in_stream or 0 :]
                 cause = f"`{shortened(rest)}` cannot stand there" if rest else "it ends too early"

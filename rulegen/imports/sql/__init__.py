@@ -17,6 +17,8 @@ from rulegen.language.parser import as_source
 from rulegen.rules.rule_set import RuleSet
 
 LARGEST_FILE_MB = 4
+# sqlglot's own syntax would take this unit for a date.
+_UNIT_FIRST = re.compile(r"(?i)\b(?:date(_)?|timestamp)diff\s*\(\s*'?(?:day|month|year)'?\s*,")
 
 
 def read_sql(content: bytes, name: str, options: ImportOptions) -> RuleSet:
@@ -59,6 +61,8 @@ def _best_reading(source: ImportedSource, plain: Plain) -> tuple[Script, Dialect
         syntaxes = ["bigquery", "mysql"]
     elif re.search(r"(?i)(?:[.(,=]|\b(?:when|case|select|as|and|or))\s*\[[a-z_][\w ]*\]", code):
         syntaxes = ["tsql", "", "duckdb"]
+    elif unit_first := _UNIT_FIRST.search(plain.sql):
+        syntaxes = ["duckdb" if unit_first[1] else "tsql" if "@" in code else "snowflake", "postgres", ""]
     else:
         syntaxes = ["", "postgres", "snowflake", "bigquery", "tsql", "oracle"]
     scripts = []

@@ -1,12 +1,13 @@
 """A parsed script as one rule set."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from sqlglot import exp
 
 from rulegen.imports.options import ImportOptions
+from rulegen.imports.sql.aggregates import facts_of
 from rulegen.imports.sql.branches import bare, cases_in
 from rulegen.imports.sql.building import Builder
 from rulegen.imports.sql.columns import Columns, Origin, is_column
@@ -74,7 +75,7 @@ class Assembler:
         """Inputs must be named like the data's columns. Then the last CASE of a name keeps it."""
         for origin in self._kinds.origins:
             if origin.definition is None:
-                self._translator.input_name(origin)
+                self._translator.inputs.name_of(origin)
         for entry in sorted(entries, key=lambda each: (any(cases_in(each)), self._script.span(each)), reverse=True):
             if entry.alias:
                 self._translator.name_of(entry)
@@ -145,12 +146,12 @@ class Assembler:
     def _rule_set(self, needed: set[str], shared: list[Condition], probes: list[Probe], caveats: list[str]) -> RuleSet:
         builder, script = self._builder, self._script
         assumed = list(filter(self._is_assumable, shared))
-        required = set(map(_required, assumed))
-        inputs = [
-            replace(each, optional=name not in required) for name, each in builder.inputs.items() if name in needed
-        ]
+        read = {name: each for name, each in builder.inputs.items() if name in needed}
+        facts = list(facts_of(self._translator.inputs.computed, read))
+        required = {*map(_required, assumed), *(each.name for each in facts if isinstance(each, Missing))}
+        inputs = [replace(each, optional=False) if name in required else each for name, each in read.items()]
         steps = [step for step in builder.steps.values() if step.name in needed]
-        skipped = sorted([*script.broken_cases, *self._decider.refused])
+        skipped = sorted([*script.broken_cases, *script.unread_cases, *self._decider.refused])
         if not self._decider.nodes:
             span, cause = skipped[0] if skipped else (None, "it has no CASE, IF or DECODE that gives a value")
             raise script.source.refusal(cause, span, "name the dialect with --dialect" if script.broken_cases else None)
@@ -158,7 +159,7 @@ class Assembler:
         if self._columns.lateral:
             names = listed([f"`{name}`" for name in self._columns.lateral])
             caveats.append(f"Taken for an earlier alias of the same SELECT, and not for a table's column: {names}.")
-        if any(each.kind == "text" for each in inputs) and builder.dialect.syntax != "oracle":
+        if any(each.kind == "text" for each in inputs) and not builder.dialect.empty_is_null:
             caveats.append("An input that is empty text is missing here, and is decided as NULL would be.")
         left_out = [f"The CASE at {span.place} is left out: {cause}." for span, cause in skipped]
         unchecked = [
@@ -176,14 +177,19 @@ class Assembler:
             tuple(inputs),
             tuple(step for step in steps if isinstance(step, Decision)),
             lets=tuple(step for step in steps if isinstance(step, Let)),
-            assumptions=tuple(
-                Assumption(each, comments=(" From the WHERE clause.",))
-                for each in assumed
-                if not (isinstance(each, Missing) and each.negated and each.name in builder.inputs)
+            assumptions=(
+                *_assumptions(assumed, read, " From the WHERE clause."),
+                *_assumptions(facts, read, " From the way that the query computes these."),
             ),
             opening_comments=tuple(_heading(source)),
             source=source,
         )
+
+
+def _assumptions(conditions: list[Condition], inputs: Container[str], comment: str) -> Iterator[Assumption]:
+    """That an input is never missing is said where it is declared."""
+    said = (each for each in conditions if not (isinstance(each, Missing) and each.negated and each.name in inputs))
+    return (Assumption(each, comments=() if place else (comment,)) for place, each in enumerate(said))
 
 
 def _required(condition: Condition) -> str | None:

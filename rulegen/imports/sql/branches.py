@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from rulegen.imports.sql.parsing import BRANCHING
+# Every way of writing a CASE.
+BRANCHING = (exp.Case, exp.If, exp.DecodeCase, exp.Nvl2)
 
 
 class Branches(NamedTuple):

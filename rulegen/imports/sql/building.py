@@ -38,6 +38,9 @@ class Builder:
     def caveat(self, text: str) -> None:
         self.caveats[text] = None
 
+    def known_name(self, key: Hashable) -> str | None:
+        return self._names.get(key)
+
     def name(self, key: Hashable, *wanted: str) -> str:
         """The key's name: the first of those wanted that is free, or else the first with a number."""
         if key not in self._names:
@@ -67,7 +70,11 @@ class Builder:
     def short(self, operand: Operand, most: int = MOST_PARTS // 5) -> Operand:
         """The operand, or a `let` for it if it has more parts than that."""
         is_long = isinstance(operand, Expression) and sum(1 for _ in each_part(operand)) > most
-        return self._helper(Let("part", operand)) if is_long else operand
+        return self.let("part", operand) if is_long else operand
+
+    def let(self, name: str, operand: Operand) -> Name:
+        """A name for a value that the SQL does not name."""
+        return self._helper(Let(name, operand))
 
     def choice(self, name: str, arms: Sequence[tuple[Formula, Outcome]], otherwise: Outcome) -> Operand | None:
         """The outcome of the first arm that holds, by way of a decision that the SQL does not have."""

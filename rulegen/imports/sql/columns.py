@@ -20,6 +20,8 @@ class Origin:
     table: str = field(default="", compare=False)
     # What computes it, where that is in the file but its rows are not the reader's, one for one.
     definition: exp.Expr | None = field(default=None, compare=False)
+    # The entry of a FROM clause that such a column comes through.
+    relation: int | None = field(default=None, compare=False)
 
 
 class Relation(NamedTuple):
@@ -103,7 +105,7 @@ class Columns:
             if len(having) == 1:
                 return self._from(having[0], name)
         definition = entry if isinstance(query, exp.Select) and entry and not is_column(bare(entry)) else None
-        return Origin((id(relation.node), self._key(name)), name.name, relation.alias, definition)
+        return Origin((id(relation.node), self._key(name)), name.name, relation.alias, definition, id(relation.node))
 
     def _earlier_alias(self, select: exp.Expr, column: exp.Expr) -> Origin | exp.Expr | None:
         """A table's column of that name comes first, on every engine that has these."""

@@ -169,18 +169,22 @@ def _comparable(builder: Builder, terms: list[Term], is_ordering: bool) -> list[
         builder.caveat("Text is ordered by code point here. The column's collation may order it otherwise.")
     literals = [each.operand for each in terms if not isinstance(each.operand, Expression)]
     has_case = is_ordering or not literals or any(re.search(r"[^\W\d_]", str(each or "")) for each in literals)
-    return [folded(builder, each, "lower") for each in terms] if _is_case_blind(builder, terms) and has_case else terms
+    if builder.dialect.pads_text and all(each.collation != "exact" for each in terms):
+        builder.caveat("Trailing spaces count here. The engine may pass over them when it compares text.")
+    return [folded(builder, each, "lower") for each in terms] if has_case and _is_case_blind(builder, terms) else terms
 
 
 def _is_case_blind(builder: Builder, terms: list[Term]) -> bool:
     if stated := next((each.collation for each in terms if each.collation), None):
         return stated == "case blind"
-    if builder.dialect.case_blind:
+    if builder.dialect.case_blind is None:
+        builder.caveat("Letter case counts here. To MySQL, SQL Server and SQLite's LIKE it does not (give --dialect).")
+    elif builder.dialect.case_blind:
         builder.caveat(
             "Text is compared without regard to case, as under the default collation. "
-            "That may also pass over accents and trailing spaces, which count here."
+            "That may also pass over accents, which count here."
         )
-    return builder.dialect.case_blind
+    return bool(builder.dialect.case_blind)
 
 
 def _test(builder: Builder, term: Term, predicate: Predicate, arguments: list[Any], span: Span | None) -> Truth:

@@ -12,6 +12,7 @@ from rulegen.imports.sql.branches import bare, branches_of, is_branching, outerm
 from rulegen.imports.sql.building import Builder
 from rulegen.imports.sql.columns import Columns
 from rulegen.imports.sql.expressions import Translator
+from rulegen.imports.sql.inputs import varies
 from rulegen.imports.sql.kinds import Kinds
 from rulegen.imports.sql.logic import Formula, both, either, excludes, unless
 from rulegen.imports.sql.parsing import Script
@@ -46,7 +47,7 @@ class Decider:
         # The CASEs that have been translated, as a decision or as a part of one; and those that cannot be.
         self.done: set[int] = set()
         self.refused: list[tuple[Span, str]] = []
-        self._alike: dict[tuple[int, str], Term] = {}
+        self._alike: dict[tuple[int, exp.Expr], Term] = {}
 
     def total(self, entry: exp.Expr, term: Term) -> None:
         """Make an output of a column that is computed from decisions."""
@@ -61,8 +62,8 @@ class Decider:
             return None
         self.done.add(id(node))
         # GROUP BY repeats a CASE of the SELECT list.
-        key = id(node.parent_select), self._script.text(node)
-        is_repeat = not isinstance(outermost(node).parent, exp.Alias) and not node.find(exp.Rand, exp.Uuid)
+        key = id(node.parent_select), node
+        is_repeat = not isinstance(outermost(node).parent, exp.Alias) and not varies(node)
         if is_repeat and key in self._alike:
             self.done.update(map(id, node.dfs()))
             return self._alike[key]
@@ -221,8 +222,8 @@ def _gives_points(node: exp.Expr) -> bool:
 
 
 def _leaves_null_on_purpose(node: exp.Expr) -> bool:
-    """A lone WHEN picks rows, an aggregate passes over NULL, and COALESCE stands for an ELSE."""
+    """WHENs with one result pick rows, an aggregate passes over NULL, and COALESCE stands for an ELSE."""
     around = outermost(node).parent
     around = around.parent if isinstance(around, exp.Distinct) else around
-    is_single = len(branches_of(node).arms) == 1
+    is_single = len({result for _, result in branches_of(node).arms}) == 1
     return is_single or isinstance(around, exp.AggFunc | exp.Coalesce)

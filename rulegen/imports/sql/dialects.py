@@ -1,6 +1,6 @@
 """What the same SQL means on each engine. `None` is unknown, and the rule file then says what was taken."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from rulegen.errors import RulegenError, suggestion
@@ -21,7 +21,7 @@ class Dialect:
     # GREATEST and LEAST pass over a NULL.
     extremes_skip_nulls: bool | None = True
     # Under the default collation.
-    case_blind: bool = False
+    case_blind: bool | None = False
     case_blind_like: bool = False
     ordered_by_code_point: bool = True
     like_escape: str | None = ""
@@ -31,6 +31,17 @@ class Dialect:
     unquoted_names: Literal["lower", "upper", "any"] = "any"
     # A SELECT may read its own earlier aliases.
     lateral_aliases: bool = False
+    # 1 / 3 has only a few digits.
+    rounds_quotients: bool = False
+    # 'a ' = 'a'.
+    pads_text: bool = False
+    empty_is_null: bool = False
+    # TRIM also takes off tabs, or spaces beyond ASCII.
+    trims_white_space: bool = False
+    # A date less a date is a number of days, and a date plus a number is a date.
+    counts_in_days: bool = False
+    # DATEDIFF counts completed years, as an age does, and not the New Years in between.
+    completed_years: bool | None = False
 
 
 # For a file whose dialect is not given.
@@ -40,19 +51,27 @@ UNKNOWN = Dialect(
     casts_round=None,
     whole_decimals=None,
     extremes_skip_nulls=None,
+    case_blind=None,
     ordered_by_code_point=False,
     like_escape=None,
     lateral_aliases=True,
-)
-_POSTGRES = Dialect(
-    "postgres", integer_division=True, ordered_by_code_point=False, like_escape="\\", unquoted_names="lower"
+    completed_years=None,
 )
 DIALECTS = {
-    "postgres": _POSTGRES,
+    "postgres": Dialect(
+        "postgres",
+        integer_division=True,
+        ordered_by_code_point=False,
+        like_escape="\\",
+        unquoted_names="lower",
+        counts_in_days=True,
+    ),
     "sqlite": Dialect(
         "sqlite", integer_division=True, casts_round=False, extremes_skip_nulls=False, case_blind_like=True
     ),
-    "duckdb": Dialect("duckdb", infinite_quotients=True, lateral_aliases=True),
+    "duckdb": Dialect(
+        "duckdb", infinite_quotients=True, lateral_aliases=True, trims_white_space=True, counts_in_days=True
+    ),
     "mysql": Dialect(
         "mysql",
         whole_decimals=True,
@@ -60,8 +79,13 @@ DIALECTS = {
         case_blind=True,
         ordered_by_code_point=False,
         like_escape="\\",
+        rounds_quotients=True,
+        pads_text=True,
+        completed_years=True,
     ),
-    "spark": Dialect("spark", casts_round=False, whole_decimals=True, like_escape="\\", lateral_aliases=True),
+    "spark": Dialect(
+        "spark", casts_round=False, whole_decimals=True, like_escape="\\", lateral_aliases=True, completed_years=True
+    ),
     "sqlserver": Dialect(
         "tsql",
         integer_division=True,
@@ -70,14 +94,46 @@ DIALECTS = {
         case_blind=True,
         ordered_by_code_point=False,
         like_specials="[",
+        pads_text=True,
     ),
-    "oracle": Dialect("oracle", whole_decimals=None, extremes_skip_nulls=False, unquoted_names="upper"),
+    # sqlglot reads its NUMBER, which keeps every digit, as DECIMAL, which keeps none.
+    "oracle": Dialect(
+        "oracle",
+        whole_decimals=None,
+        extremes_skip_nulls=False,
+        unquoted_names="upper",
+        empty_is_null=True,
+        counts_in_days=True,
+    ),
     "snowflake": Dialect(
-        "snowflake", whole_decimals=True, extremes_skip_nulls=False, unquoted_names="upper", lateral_aliases=True
+        "snowflake",
+        whole_decimals=True,
+        extremes_skip_nulls=False,
+        unquoted_names="upper",
+        lateral_aliases=True,
+        rounds_quotients=True,
+        counts_in_days=True,
     ),
-    "bigquery": Dialect("bigquery", extremes_skip_nulls=False, like_escape="\\"),
-    "redshift": replace(UNKNOWN, syntax="redshift", integer_division=True, like_escape="\\"),
-    "trino": Dialect("trino", integer_division=True, whole_decimals=True, extremes_skip_nulls=False),
+    "bigquery": Dialect("bigquery", extremes_skip_nulls=False, like_escape="\\", trims_white_space=True),
+    "redshift": Dialect(
+        "redshift",
+        integer_division=True,
+        casts_round=None,
+        whole_decimals=True,
+        like_escape="\\",
+        lateral_aliases=True,
+        pads_text=True,
+        counts_in_days=True,
+    ),
+    # It completes a year from 29 February on the 28th, which the language does not.
+    "trino": Dialect(
+        "trino",
+        integer_division=True,
+        whole_decimals=True,
+        extremes_skip_nulls=False,
+        trims_white_space=True,
+        completed_years=None,
+    ),
 }
 _OTHER_NAMES = {
     "postgresql": "postgres",

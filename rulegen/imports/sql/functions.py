@@ -1,5 +1,6 @@
 """SQL's arithmetic, functions and casts, as expressions."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 from typing import Literal
@@ -24,7 +25,7 @@ _LONGEST_TEXT = 1_000_000_000
 
 
 def arithmetic(builder: Builder, sign: Sign, left: Term, right: Term) -> Term:
-    if sign == "-" and left.kind == right.kind == "date" and builder.dialect.syntax in ("postgres", "duckdb", "oracle"):
+    if sign == "-" and left.kind == right.kind == "date" and builder.dialect.counts_in_days:
         return call(builder, "days", [right, left], "date")
     left, right = as_kind(left, "number"), as_kind(right, "number")
     if left.operand is None or right.operand is None:
@@ -42,18 +43,20 @@ def negative(term: Term) -> Term:
     return replace(term, operand=-given if isinstance(given, int | float) else given and Negative(given))
 
 
-def divided(builder: Builder, left: Term, right: Term, text: str) -> Term:
+def divided(builder: Builder, left: Term, right: Term, text: Callable[[], str]) -> Term:
     quotient, dialect = arithmetic(builder, "/", left, right), builder.dialect
     if dialect.infinite_quotients and not (isinstance(right.operand, int | float) and right.operand):
         builder.caveat("A division by zero is missing here. In SQL it gives infinity or NaN.")
+    if dialect.rounds_quotients:
+        builder.caveat("A quotient keeps every digit here. SQL rounds that of integers or DECIMALs to a few places.")
     if dialect.integer_division is False or quotient.is_integer is False:
         return replace(quotient, is_integer=False)
     if dialect.integer_division and quotient.is_integer:
         if isinstance(left.operand, Expression) or isinstance(right.operand, Expression):
-            builder.caveat(f"`{text}` drops its fraction here, as it does if both sides are stored as integers.")
+            builder.caveat(f"`{text()}` drops its fraction here, as it does if both sides are stored as integers.")
         return truncated(builder, quotient)
-    remedy = "--data gives the types" if dialect.integer_division else "give --dialect and --data"
-    builder.caveat(f"`{text}` keeps its fraction here. SQL may drop it if both sides are integers ({remedy}).")
+    remedy = "import with --data" if dialect.integer_division else "import with --dialect and --data"
+    builder.caveat(f"`{text()}` keeps its fraction here. SQL may drop it if both sides are integers ({remedy}).")
     return replace(quotient, is_integer=None)
 
 
@@ -108,8 +111,7 @@ def call(builder: Builder, function: Function, terms: list[Term], takes: Kind) -
     return Term(builder.short(Call(function, arguments)), "number", is_integer=function == "days" or is_integer)
 
 
-def extreme(builder: Builder, function: Literal["min", "max"], terms: list[Term]) -> Term:
-    skips_nulls = builder.dialect.extremes_skip_nulls
+def extreme(builder: Builder, function: Literal["min", "max"], terms: list[Term], skips_nulls: bool | None) -> Term:
     if skips_nulls is None:
         raise UnsupportedError("engines differ on what it makes of a NULL (give --dialect)")
 
@@ -156,6 +158,12 @@ def cut(builder: Builder, term: Term, function: Literal["trim", "substring"], *a
     keeps_first = arguments[:1] == (1,) and arguments[1] != 0
     emptied = not keeps_first and both(unless(missing(term.operand)), missing(part))
     return replace(term, operand=part, empty=builder.repeatable(either(term.empty, emptied)))
+
+
+def trimmed(builder: Builder, term: Term) -> Term:
+    if builder.dialect.trims_white_space:
+        builder.caveat("TRIM takes off only spaces here. In SQL it also takes off other white space.")
+    return cut(builder, term, "trim")
 
 
 def substring(builder: Builder, term: Term, start: Term, length: Term | None) -> Term:

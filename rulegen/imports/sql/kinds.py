@@ -9,7 +9,9 @@ from sqlglot import exp
 from rulegen.imports.options import ImportOptions
 from rulegen.imports.sql.branches import bare, branches_of, is_branching
 from rulegen.imports.sql.columns import Columns, Origin, is_column
+from rulegen.imports.sql.date_forms import DIFFERENCES, difference_of, is_date_prefix, shift_of
 from rulegen.imports.sql.literals import as_date, as_number, text_of
+from rulegen.imports.sql.parameters import TODAY, parameter_of
 from rulegen.imports.sql.parsing import Script
 from rulegen.rules.values import Kind, literal_kind
 
@@ -31,8 +33,7 @@ _PASSING = (exp.Max, exp.Min, exp.AnyValue, exp.Window, exp.Lag, exp.Lead, exp.F
 _EQUALITIES = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In)
 _ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between)
 _ARITHMETIC = (exp.Mul, exp.Div, exp.IntDiv, exp.Mod, exp.Pow, exp.SafeDivide)
-_DIFFERENCES = (exp.DateDiff, exp.DatetimeDiff, exp.TimestampDiff)
-_COUNTING = (exp.Count, exp.CountIf, exp.RowNumber, exp.Rank, exp.DenseRank, exp.Ntile, exp.StrPosition, *_DIFFERENCES)
+_COUNTING = (exp.Count, exp.CountIf, exp.RowNumber, exp.Rank, exp.DenseRank, exp.Ntile, exp.StrPosition, *DIFFERENCES)
 AS_DATE = (exp.TsOrDsToDate, exp.Date)
 # The kind of the first argument, and of the result.
 _SIGNATURES: list[tuple[tuple[type[exp.Expr], ...], Kind | None, Kind]] = [
@@ -43,7 +44,6 @@ _SIGNATURES: list[tuple[tuple[type[exp.Expr], ...], Kind | None, Kind]] = [
     ((exp.Like, exp.ILike, exp.StartsWith, exp.EndsWith, exp.Contains), "text", "boolean"),
     ((exp.Year, exp.Month), "date", "number"),
     ((*AS_DATE, exp.TimeStrToTime), "date", "date"),
-    ((exp.CurrentDate,), None, "date"),
     ((exp.Concat, exp.DPipe), None, "text"),
     (_COUNTING, None, "number"),
     ((exp.Predicate, exp.Escape, exp.Boolean), None, "boolean"),
@@ -73,6 +73,10 @@ class Kinds:
             if id(node := waiting.pop()) in self._seen or isinstance(node, exp.Query):
                 continue
             self._seen.add(id(node))
+            if parameter := parameter_of(node, self._script.plain):
+                self._unite([id(node), parameter])
+                self._suggest(node, "date", Weight.USE if parameter == TODAY else Weight.NONE)
+                continue
             waiting += self._column(node) if is_column(node) else node.iter_expressions(reverse=True)
             self._constrain(node)
 
@@ -117,9 +121,16 @@ class Kinds:
         parts = list(node.iter_expressions())
         if is_branching(node):
             self._branching(node)
+        elif shift := shift_of(node):
+            self._suggest(node, "date")
+            self._suggest(shift.date, "date")
+        elif difference := difference_of(node):
+            self._suggest(node, "number")
+            self._suggest(difference.start, "date")
+            self._suggest(difference.end, "date")
         elif isinstance(node, _SAME):
             self._unite(map(id, [node, *([node.this] if isinstance(node, exp.Alias) else parts)]))
-        elif isinstance(node, _PASSING):
+        elif isinstance(node, _PASSING) or is_date_prefix(node):
             self._unite([id(node), id(node.this)])
         elif isinstance(node, (*_EQUALITIES, *_ORDERINGS)):
             self._unite(map(id, parts))
@@ -170,13 +181,10 @@ class Kinds:
             self._suggest(node, gives or "number")
         if isinstance(node, exp.Extract) and node.name.upper() in ("YEAR", "MONTH"):
             self._suggest(node.expression, "date")
-        if isinstance(node, exp.DateDiff) and node.text("unit").upper() in ("DAY", ""):
-            self._suggest(node.this, "date")
-            self._suggest(node.expression, "date")
         if isinstance(node, exp.Like | exp.ILike | exp.StartsWith | exp.EndsWith | exp.Contains):
             self._suggest(node.expression, "text")
         if isinstance(node, exp.Func) and not gives:
-            self._unite([id(node), (id(node.parent_select), self._script.text(node).casefold())])
+            self._unite([id(node), (id(node.parent_select), node)])
 
     def _suggest(self, node: exp.Expr, kind: Kind, weight: Weight = Weight.USE) -> None:
         if weight > self._hint(id(node))[0]:

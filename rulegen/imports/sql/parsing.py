@@ -1,28 +1,31 @@
 """SQL text to sqlglot's trees, with each expression's place in the text."""
 
+import logging
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import accumulate, pairwise, product
+from typing import NamedTuple
 
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, TokenError
-from sqlglot.parser import Parser
 from sqlglot.tokenizer_core import Token, TokenType
 
 from rulegen.imports.source import ImportedSource
+from rulegen.imports.sql.branches import BRANCHING
+from rulegen.imports.sql.positions import Positions
 from rulegen.imports.sql.templating import Plain
 from rulegen.rules.expressions import Span
 
-# Every way of writing a CASE.
-BRANCHING = (exp.Case, exp.If, exp.DecodeCase, exp.Nvl2)
 _BRANCHING_FUNCTIONS = {"IF", "IIF", "IFF", "DECODE", "NVL2"}
 _BRACKETS = {TokenType.L_PAREN: 1, TokenType.R_PAREN: -1}
 _DEEPEST_BRACKETS = 25
 _TOO_DEEP = "the SQL is nested too deeply"
+_LATER_BRANCH = "it is in a later branch of an {% if %}; import the SQL that dbt compiles"
+# How many keywords an expression may have before and after the tokens that place it.
+_MARGINS = sorted(product(range(4), range(5)), key=sum)
 _COMMENT = re.compile(r"(?:--|#|//)([^\n]*)|/\*(.*?)\*/", re.DOTALL)
 
 
@@ -41,7 +44,9 @@ class Script:
         self.broken_statements: list[Unread] = []
         self.broken_cases: list[Unread] = []
         self._line_starts = [0, *(found.end() for found in re.finditer("\n", source.text))]
-        tokenizer = sqlglot.Dialect.get_or_raise(syntax).tokenizer()
+        self.unread_cases = [Unread(self.span_at(each, each + 4), _LATER_BRANCH) for each in plain.cases_left_out]
+        dialect = sqlglot.Dialect.get_or_raise(syntax)
+        tokenizer, self._parser = dialect.tokenizer(), dialect.parser()
         try:
             self.tokens = tokenizer.tokenize(plain.sql)
         except TokenError:
@@ -71,9 +76,9 @@ class Script:
                 self.trees.append(parsed)
 
     def _parsed(self, tokens: list[Token]) -> exp.Expr | Unread:
-        parser, at = _parser_type(self.syntax)(dialect=self.syntax), tokens[0]
+        at = tokens[0]
         try:
-            tree = parser.parse(tokens, self.plain.sql)[0]
+            tree = self._tree(tokens)
         except RecursionError:
             cause = _TOO_DEEP
         except Exception as error:  # sqlglot's builders raise all sorts on a function with the wrong arguments.
@@ -87,9 +92,14 @@ class Script:
             cause = _TOO_DEEP if max(depths) > _DEEPEST_BRACKETS else cause
         else:
             if tree is not None and tree.find(*BRANCHING) and not tree.find(exp.Command):
+                Positions(tokens).mark(tree)
                 return tree
             cause = "this kind of statement cannot be read"
         return Unread(self.span_at(at.start, at.end + 1), cause)
+
+    def _tree(self, tokens: list[Token]) -> exp.Expr | None:
+        with _unlogged():
+            return self._parser.parse(tokens, self.plain.sql)[0]
 
     def span_at(self, start: int, end: int) -> Span:
         line = bisect_left(self._line_starts, start + 1)
@@ -111,15 +121,23 @@ class Script:
 
     def text(self, node: exp.Expr) -> str:
         """As it was written, on one line and without comments."""
-        if "extent" not in node.meta:
+        if not (tokens := self._tokens_of(node)):
             return node.sql(self.syntax, comments=False, unsupported_level=sqlglot.ErrorLevel.IGNORE)
-        first, end = (bisect_left(self._starts, offset) for offset in node.meta["extent"])
         pieces = (
-            " " * (place > first and self.tokens[place - 1].end + 1 < token.start)
-            + self.source.text[token.start : token.end + 1]
-            for place, token in enumerate(self.tokens[first:end], first)
+            " " * (before.end + 1 < token.start) + self.source.text[token.start : token.end + 1]
+            for before, token in pairwise([tokens[0], *tokens])
         )
         return re.sub(r"\s*\n\s*", " ", "".join(pieces))
+
+    def _tokens_of(self, node: exp.Expr) -> list[Token]:
+        """Those that parse to it. Its extent may lack a keyword or two, such as the unit of an INTERVAL."""
+        if "extent" in node.meta:
+            first, end = (bisect_left(self._starts, offset) for offset in node.meta["extent"])
+            for tokens in (self.tokens[max(first - before, 0) : end + after] for before, after in _MARGINS):
+                with suppress(Exception):  # As in `_parsed`.
+                    if self._tree(tokens) == node:
+                        return tokens
+        return []
 
     def comments(self, span: Span) -> list[str]:
         """Those on the lines just above it, inside it, and after it on its last line."""
@@ -166,21 +184,12 @@ def _outermost_cases(tokens: Sequence[Token]) -> Iterator[list[Token]]:
         yield list(tokens[start:])
 
 
-@cache
-def _parser_type(syntax: str) -> type[Parser]:
-    """sqlglot places only names and literals, so its parser is made to note where each expression starts and ends."""
-    base = sqlglot.Dialect.get_or_raise(syntax).parser_class
-    levels = ("expression", "disjunction", "equality", "bitwise", "factor", "unary", "case")
-    methods = {f"_parse_{level}": _placing(getattr(base, f"_parse_{level}"), level == "case") for level in levels}
-    return type(base.__name__, (base,), {**methods, "_warn_unsupported": lambda parser: None})
-
-
-def _placing(parse: Callable[..., exp.Expr | None], is_past_keyword: bool) -> Callable[..., exp.Expr | None]:
-    def placed(parser: Any, *arguments: Any, **options: Any) -> exp.Expr | None:
-        first = parser._prev if is_past_keyword else parser._curr
-        node = parse(parser, *arguments, **options)
-        if isinstance(node, exp.Expr) and first:
-            node.meta.setdefault("extent", (first.start, parser._prev.end + 1))
-        return node
-
-    return placed
+@contextmanager
+def _unlogged() -> Iterator[None]:
+    """sqlglot logs a statement that it cannot read, which here is a finding."""
+    logger = logging.getLogger("sqlglot")
+    logger.addFilter(nothing := logging.Filter("nothing"))
+    try:
+        yield
+    finally:
+        logger.removeFilter(nothing)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from rulegen.imports.slicing import sliced
 from rulegen.imports.source import ImportedSource
 from rulegen.language.diagnostics import Diagnostic
 from rulegen.proofs.checking import findings
@@ -10,10 +11,11 @@ from rulegen.rules.conditions import And, Condition, Not, Or, as_computed, each_
 from rulegen.rules.model import Decision, Rule
 from rulegen.rules.rule_set import RuleSet
 
+_IDLE = ("never-true", "shadowed", "redundant-rule", "redundant-test")
 _HELP = {
     "gap": "these records get NULL; widen a WHEN or add one, or write ELSE NULL if that is meant",
     "shadowed": "delete it or, if it should win, move it up",
-    "never-true": "its tests contradict each other, the WHERE clause or an earlier CASE; correct it or delete it",
+    "never-true": "its tests contradict each other or an earlier CASE; correct it or delete it",
     "redundant-rule": "it may be deleted",
     "redundant-test": "that test may be deleted",
     "not-proved": "import the query, give the inputs ranges or `assume` lines, and check the rule file",
@@ -37,6 +39,7 @@ class SqlSource(ImportedSource):
     def reviewed(self, rules: RuleSet, found: list[Diagnostic], timeout: float, limit: int) -> list[Diagnostic]:
         probed = {probe.of for probe in self.probes if probe.is_whole}
         found = [each for each in found if each.code != "gap" or each.decision not in probed]
+        found = _for_every_row(rules, [each for each in found if _is_about_the_sql(rules, each)], timeout, limit)
         kept = [
             replace(each, help=_HELP.get(each.code, each.help))
             for each in (*found, *self._probed(rules, timeout, limit))
@@ -49,33 +52,43 @@ class SqlSource(ImportedSource):
             return []
         owners = {probe.decision.name: probe.of for probe in self.probes}
         whole = replace(rules, decisions=(*rules.decisions, *(probe.decision for probe in self.probes)))
-        needed = {each.name: each for probe in self.probes for each in whole.chain(probe.decision)}
-        lets = tuple(let for let in whole.lets if all(name in needed for name in _decisions_behind(whole, let.name)))
-        found = findings(replace(whole, decisions=tuple(needed.values()), lets=lets), timeout, limit)
-        gaps = []
-        for each in found:
-            if each.decision in owners and (each.code == "gap" or (each.code == "not-proved" and not each.rules)):
-                gaps.append(replace(each, decision=owners[each.decision]))
-        return gaps
+        found = findings(sliced(whole, owners), timeout, limit)
+        return [
+            replace(each, decision=owners[each.decision])
+            for each in found
+            if each.decision in owners and (each.code == "gap" or (each.code == "not-proved" and not each.rules))
+        ]
 
 
-def _decisions_behind(rules: RuleSet, name: str) -> set[str]:
-    names = {name}
-    for step in reversed(rules.steps):
-        names.update(step.tested if step.name in names else ())
-    return names & rules.decision_named.keys()
+def _for_every_row(rules: RuleSet, found: list[Diagnostic], timeout: float, limit: int) -> list[Diagnostic]:
+    """An arm or a test that only the WHERE clause makes idle is there for the reader, or for the next change."""
+    idle = {each.decision for each in found if each.code in _IDLE and each.decision}
+    if not idle or (not rules.assumptions and all(each.optional for each in rules.inputs)):
+        return found
+    unfiltered = replace(rules, inputs=tuple(replace(each, optional=True) for each in rules.inputs), assumptions=())
+    again = findings(sliced(unfiltered, idle), timeout, limit)
+    return [
+        *(each for each in found if each.code not in _IDLE),
+        *(each for each in again if each.decision in idle and (each.code in _IDLE or _is_new_doubt(each, found))),
+    ]
+
+
+def _is_new_doubt(finding: Diagnostic, found: list[Diagnostic]) -> bool:
+    return finding.code == "not-proved" and finding not in found
 
 
 def _is_about_the_sql(rules: RuleSet, finding: Diagnostic) -> bool:
     """Whether its author wrote what it points at. What the import adds has no span."""
     if finding.span is None or finding.code in ("similar-name", "unused-input", "unused-let"):
         return False
-    if finding.code not in ("redundant-test", "redundant-rule"):
+    if finding.code not in ("redundant-test", "redundant-rule", "shadowed"):
         return True
     decision = rules.decision_named[finding.decision or ""]
     rule = next(each for place, each in enumerate(decision.all_rules) if decision.label(place) == finding.rules[0])
-    # `WHEN x IS NULL THEN NULL` is written for the reader.
-    return rule.outcome is not None if finding.code == "redundant-rule" else _is_as_written(rule)
+    if finding.code == "redundant-test":
+        return _is_as_written(rule)
+    # `WHEN x IS NULL THEN NULL` and `ELSE NULL` are written for the reader.
+    return rule.outcome is not None or (finding.code == "shadowed" and rule is not decision.otherwise)
 
 
 def _is_as_written(rule: Rule) -> bool:

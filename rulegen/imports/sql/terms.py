@@ -36,6 +36,9 @@ class Term:
         assert self.operand is not None
         return self.operand
 
+    def as_integer(self) -> "Term":
+        return replace(self, is_integer=True)
+
 
 NULL = Term(None, None, is_integer=True)
 

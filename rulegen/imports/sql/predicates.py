@@ -1,0 +1,102 @@
+"""sqlglot's conditions, as truths."""
+
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+
+from rulegen.imports.sql import comparisons
+from rulegen.imports.sql.branches import bare
+from rulegen.imports.sql.date_forms import shift_of
+from rulegen.imports.sql.dates import shifted_comparison
+from rulegen.imports.sql.literals import text_of
+from rulegen.imports.sql.logic import UNKNOWN, Truth, conjunction, disjunction, two_valued
+from rulegen.imports.sql.terms import UnsupportedError
+from rulegen.rules.conditions import Operator
+from rulegen.rules.expressions import Expression, Span
+
+if TYPE_CHECKING:
+    from rulegen.imports.sql.expressions import Translator
+
+_OPERATORS: dict[type, Operator] = {exp.EQ: "=", exp.NEQ: "!=", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
+_AFFIXES: dict[type, str] = {exp.StartsWith: "{}%", exp.EndsWith: "%{}", exp.Contains: "%{}%"}
+CONDITIONS = (exp.Predicate, exp.And, exp.Or, exp.Not, exp.Escape, *_AFFIXES)
+
+
+def truth_of(at: "Translator", node: exp.Expr) -> Truth:
+    builder, span = at.builder, at.script.span(node)
+    match node:
+        case exp.And() | exp.Or():
+            return (conjunction if isinstance(node, exp.And) else disjunction)(map(at.truth, node.flatten()))
+        case exp.Not():
+            return at.truth(node.this).negated()
+        case exp.Is():
+            return _is(at, node).negated(node.args.get("negate"))
+        case exp.NullSafeEQ() | exp.NullSafeNEQ():
+            same = comparisons.not_distinct(builder, *at.terms(node, "this", "expression"))
+            return same.negated(isinstance(node, exp.NullSafeNEQ))
+        case exp.Between():
+            return _between(at, node, span)
+        case exp.In():
+            subject, *entries = at.terms(node, "this", "expressions")
+            return comparisons.among(builder, subject, entries, span)
+        case exp.Like() | exp.ILike() | exp.Escape() | exp.StartsWith() | exp.EndsWith() | exp.Contains():
+            return _like(at, node, span)
+        case exp.EQ() if isinstance(node.expression, exp.Any):
+            entries = list(map(at.term, _listed(node.expression)))
+            return comparisons.among(builder, at.term(node.this), entries, span)
+    if type(node) in _OPERATORS and not isinstance(node.expression, exp.SubqueryPredicate):
+        at.understood(node, "expression")
+        return _compared(at, node.this, _OPERATORS[type(node)], node.expression, span)
+    if isinstance(node, CONDITIONS):
+        raise UnsupportedError
+    return comparisons.is_true(builder, at.term(node), span)
+
+
+def _compared(at: "Translator", left: exp.Expr, sign: Operator, right: exp.Expr, span: Span) -> Truth:
+    shifted = shifted_comparison(at, left, sign, right, span)
+    return shifted or comparisons.compare(at.builder, at.term(left), sign, at.term(right), span)
+
+
+def _between(at: "Translator", node: exp.Between, span: Span) -> Truth:
+    at.understood(node, "low", "high")
+    subject, low, high = node.this, node.args["low"], node.args["high"]
+    if any(shift_of(bare(each)) for each in (subject, low, high)):
+        return conjunction([_compared(at, subject, ">=", low, span), _compared(at, subject, "<=", high, span)])
+    return comparisons.between(at.builder, at.term(subject), at.term(low), at.term(high), span)
+
+
+def _is(at: "Translator", node: exp.Expr) -> Truth:
+    if isinstance(node.expression, exp.Null):
+        return two_valued(at.term(node.this).null)
+    if not isinstance(node.expression, exp.Boolean):
+        raise UnsupportedError
+    return two_valued(at.builder.repeatable(at.truth(node.this).negated(not node.expression.this).true))
+
+
+def _like(at: "Translator", whole: exp.Expr, span: Span) -> Truth:
+    node, escape = (whole.this, text_of(whole.expression)) if isinstance(whole, exp.Escape) else (whole, None)
+    is_any = isinstance(node.expression, exp.Any) and not node.args.get("negate")
+    is_like = isinstance(node, exp.Like | exp.ILike)
+    if whole is not node and (not is_like or escape is None or len(escape) > 1):
+        raise UnsupportedError
+    at.understood(node, "expression", "negate")
+    subject, truths = at.term(node.this), []
+    for term in map(at.term, _listed(node.expression) if is_any else [node.expression]):
+        if isinstance(term.operand, Expression) or term.kind not in (None, "text") or term.empty not in (True, False):
+            raise UnsupportedError("its pattern is not fixed")
+        text = str(term.operand or "")
+        if term.null is True:
+            truths.append(UNKNOWN)
+        elif is_like:
+            truths.append(comparisons.like(at.builder, subject, text, escape, isinstance(node, exp.ILike), span))
+        else:
+            truths.append(comparisons.affix(at.builder, subject, _AFFIXES[type(node)], text, span))
+    return disjunction(truths).negated(node.args.get("negate"))
+
+
+def _listed(quantified: exp.Expr) -> list[exp.Expr]:
+    """The entries of `ANY (ARRAY[...])`."""
+    inside = bare(quantified.this)
+    if not isinstance(inside, exp.Array | exp.Tuple) or not inside.expressions or inside.find(exp.Query):
+        raise UnsupportedError
+    return inside.expressions
