@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from rulegen.caching import CachedOn
 from rulegen.errors import RulegenError
-from rulegen.imports import announced, stands_in
+from rulegen.imports import announced, source_files, stands_in
 from rulegen.imports.opaque import with_opaque_inputs
+from rulegen.imports.options import ImportOptions, options_of
 from rulegen.imports.source import ImportedSource
 from rulegen.language.diagnostics import Diagnostic, RuleFileError
 from rulegen.language.validation import validated
@@ -55,31 +56,25 @@ def check(
 
     With `data`, each finding also says how many of its rows it touches. `dialect` is that of a .sql file.
     """
-    return checked(rules, data, timeout, limit, reading, dialect).diagnostics
+    if dialect is not None and not isinstance(rules, RuleSet):
+        (rules,) = source_files([rules], ImportOptions(dialect))
+    return checked(rules, data, timeout, limit, reading).diagnostics
 
 
-def checked(
-    given: RuleSet | PathLike,
-    data: object,
-    timeout: float,
-    limit: int,
-    reading: dict[str, Any],
-    dialect: str | None = None,
-) -> Checked:
+def checked(given: RuleSet | PathLike, data: object, timeout: float, limit: int, reading: dict[str, Any]) -> Checked:
     refuse_bad_effort(timeout, limit)
     refuse_stray_reading(data, reading)
     try:
         if isinstance(given, RuleSet) or not stands_in(given):
             rules = loaded(given)
         else:
-            from rulegen.api.import_rules import import_rules
+            from rulegen.api.import_rules import typed_import
 
             if data is not None:
                 from rulegen.api.data import open_data
 
                 data, reading = open_data(data, **reading), {}
-            is_sql = str(given).lower().endswith(".sql")
-            rules = announced(import_rules(given, dialect=dialect if is_sql else None, data=data))
+            rules = announced(typed_import(given, options_of(given), data, {}))
         if rules.source is None:
             from rulegen.api.files import parse
 

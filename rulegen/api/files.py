@@ -4,8 +4,8 @@ from pathlib import Path
 
 from rulegen.api.overwriting import guard_output
 from rulegen.errors import RulegenError
-from rulegen.imports import announced, imported, stands_in
-from rulegen.imports.options import ImportOptions
+from rulegen.imports import announced, imported, importer_of, stands_in
+from rulegen.imports.options import options_of
 from rulegen.language.diagnostics import RuleFileError
 from rulegen.language.parser import as_source, read_rules
 from rulegen.language.validation import validated
@@ -19,7 +19,7 @@ LARGEST_FILE_MB = 64
 def load(path: PathLike) -> RuleSet:
     """The rules in a rule file, or imported from a .sql, .xlsx or .dmn file. `RuleFileError` lists every mistake."""
     if stands_in(path):
-        return announced(imported(read_bytes(path), str(path), ImportOptions()))
+        return announced(imported(read_bytes(path), str(path), options_of(path)))
     source = read_source(path)
     return parse(source.text, source.name)
 
@@ -61,7 +61,8 @@ def read_bytes(path: PathLike) -> bytes:
 def read_source(path: PathLike) -> Source:
     content = read_bytes(path)
     if Path(path).suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl"):
-        raise RulegenError(f"{path} is a table, but a rule file (.rules) is needed here; the rules come first")
+        grid = f". If it is a grid of rules, `rulegen import {path}` makes one" if importer_of(path) else ""
+        raise RulegenError(f"{path} is a table, but a rule file (.rules) is needed here; the rules come first{grid}")
     try:
         # A NUL is valid UTF-8, but only UTF-16 and binary files have them.
         return as_source(content.replace(b"\0", b"\xff").decode("utf-8"), str(path))

@@ -2,15 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, cast, get_args
+from dataclasses import replace
+from typing import Any
 
 from rulegen.api.check import refuse_stray_reading
 from rulegen.api.files import read_bytes
-from rulegen.errors import RulegenError, suggestion
+from rulegen.errors import RulegenError
 from rulegen.imports import imported
-from rulegen.imports.options import ImportOptions
+from rulegen.imports.options import ImportOptions, stated_options
 from rulegen.language.validation import validated
-from rulegen.rules.model import Policy
 from rulegen.rules.rule_set import RuleSet
 from rulegen.rules.values import Kind
 
@@ -32,11 +32,11 @@ def import_rules(
     if sheet is not None and data is not None and not str(source).lower().endswith(".xlsx"):
         reading, sheet = reading | {"sheet": sheet}, None
     refuse_stray_reading(data, reading)
-    if by is not None and by not in get_args(Policy):
-        raise RulegenError(f"--by does not take `{by}`; {suggestion(by, get_args(Policy))}")
-    names = [name.strip() for name in outputs.split(",")] if isinstance(outputs, str) else outputs
-    types = {} if data is None else _column_types(data, reading)
-    options = ImportOptions(dialect, sheet, tuple(names), cast("Policy | None", by), types)
+    return typed_import(source, stated_options(dialect, sheet, outputs, by), data, reading)
+
+
+def typed_import(source: object, options: ImportOptions, data: object, reading: dict[str, Any]) -> RuleSet:
+    options = options if data is None else replace(options, types=_column_types(data, reading))
     if isinstance(source, str | os.PathLike):
         if "\n" in str(source):
             raise RulegenError("expected the path of a file to import, but got its text; save it in a file first")

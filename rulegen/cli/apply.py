@@ -4,11 +4,12 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
-from rulegen.cli.options import Data, OutputFile, RulesFile, reads_data
+from rulegen.cli.options import Data, OutputFile, RulesFile, reads_data, takes_sources
 from rulegen.notices import note
 
 
 @reads_data
+@takes_sources("rules")
 def run(
     rules: RulesFile,
     data: Data,

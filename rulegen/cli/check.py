@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from rulegen.cli.console import emit_json, error_text, expanded
-from rulegen.cli.import_rules import SourceDialect
-from rulegen.cli.options import AsJson, DataOption, Timeout, reads_data
+from rulegen.cli.console import emit_json, error_text
+from rulegen.cli.options import AsJson, DataOption, Timeout, reads_data, takes_sources
 from rulegen.errors import RulegenError
 from rulegen.notices import counted, note
 
@@ -17,13 +16,13 @@ if TYPE_CHECKING:
 
 
 @reads_data
+@takes_sources("paths")
 def run(
     paths: Annotated[
         list[Path], Argument(metavar="RULES...", help="Rule files, or .sql, .xlsx or .dmn files.", show_default=False)
     ],
     reading: dict[str, Any],
     data: DataOption = None,
-    dialect: SourceDialect = None,
     strict: Annotated[bool, Option("--strict", help="Exit 1 on warnings too.")] = False,
     timeout: Timeout = 60,
     limit: Annotated[int, Option(metavar="N", help="Findings of a kind to list for a decision; 0 for all.")] = 20,
@@ -40,10 +39,10 @@ def run(
     """
     from rulegen.api.check import checked
 
-    paths, status, listed = expanded(paths), 0, []
+    status, listed = 0, []
     for path in paths:
         try:
-            result = checked(path, data, timeout, limit, reading, dialect)
+            result = checked(path, data, timeout, limit, reading)
         except RulegenError as error:
             if len(paths) == 1:
                 raise

@@ -6,13 +6,14 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from rulegen.cli.console import emit_json
-from rulegen.cli.options import AsJson, OptionalData, Timeout, reads_data
+from rulegen.cli.options import AsJson, OptionalData, Timeout, reads_data, takes_sources
 from rulegen.cli.score import Summed
 from rulegen.errors import RulegenError
 from rulegen.notices import note
 
 
 @reads_data
+@takes_sources("old", "new")
 def run(
     old: Annotated[Path, Argument(metavar="OLD", help="The rule file as it was.", show_default=False)],
     new: Annotated[Path, Argument(metavar="NEW", help="The rule file as it is now.", show_default=False)],

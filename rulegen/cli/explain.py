@@ -5,10 +5,11 @@ from typing import Annotated, Any
 from typer import Option
 
 from rulegen.cli.console import emit_json, show
-from rulegen.cli.options import AsJson, DataOption, DecisionName, KnownFacts, RulesFile, reads_data
+from rulegen.cli.options import AsJson, DataOption, DecisionName, KnownFacts, RulesFile, reads_data, takes_sources
 
 
 @reads_data
+@takes_sources("rules")
 def run(
     rules: RulesFile,
     reading: dict[str, Any],

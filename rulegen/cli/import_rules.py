@@ -6,12 +6,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from rulegen.cli.console import emit
-from rulegen.cli.options import OutputFile, reads_data
+from rulegen.cli.options import OutputFile, SourceDialect, SourceOutputs, reads_data
 from rulegen.notices import counted, note
-
-SourceDialect = Annotated[
-    str | None, Option("--dialect", metavar="NAME", help="The dialect of a .sql file, such as postgres or bigquery.")
-]
 
 
 @reads_data
@@ -22,8 +18,11 @@ def run(
     force: Annotated[bool, Option("--force", help="Replace a file that holds no rules.")] = False,
     dialect: SourceDialect = None,
     data: Annotated[str | None, Option("--data", metavar="DATA", help="A table that gives the inputs' types.")] = None,
-    outputs: Annotated[str | None, Option(metavar="A,B", help="The columns that hold the outcomes.")] = None,
-    by: Annotated[str | None, Option(metavar="POLICY", help='Grids: how rules combine, as in "first match".')] = None,
+    outputs: SourceOutputs = None,
+    by: Annotated[
+        str | None,
+        Option("--by", "--hit-policy", metavar="POLICY", help='Grids: how rules combine, as in "first match".'),
+    ] = None,
 ) -> None:
     """Turn SQL, an Excel or CSV grid, or a DMN model into a rule file.
 

@@ -3,12 +3,19 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterable
+from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from rulegen.cli.console import expanded
 from rulegen.errors import RulegenError
+
+if TYPE_CHECKING:
+    from rulegen.imports.options import ImportOptions
+
+Command = Callable[..., None]
 
 _DATA_HELP = "A CSV, TSV, Excel, Parquet, JSON, SAS or Stata file, a folder or glob of them, - or, with --db, a table."
 
@@ -28,6 +35,12 @@ Target = Annotated[
 ]
 DecisionName = Annotated[
     str | None, Option("--decision", metavar="NAME", help="One decision, in place of those that no other uses.")
+]
+SourceDialect = Annotated[
+    str | None, Option("--dialect", metavar="NAME", help="The dialect of a .sql file, such as postgres or bigquery.")
+]
+SourceOutputs = Annotated[
+    str | None, Option("--outputs", metavar="A,B", help="The columns of a grid that hold its outcomes.")
 ]
 
 
@@ -72,19 +85,70 @@ def _data_options(
     return {name: value for name, value in given.items() if value is not None}
 
 
-def reads_data(command: Callable[..., None]) -> Callable[..., None]:
+def reads_data(command: Command) -> Command:
     """Give a command the options for reading data. Those that the user set arrive as its `reading` mapping."""
-    shared = inspect.signature(_data_options).parameters
-    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "reading"]
+
+    def with_reading(shared: dict[str, Any], own: dict[str, Any]) -> None:
+        command(reading=_data_options(**shared), **own)
+
+    return _sharing(command, _data_options, with_reading, hidden="reading")
+
+
+def _source_options(
+    dialect: SourceDialect = None,
+    outputs: SourceOutputs = None,
+    hit_policy: Annotated[
+        str | None, Option(metavar="POLICY", help='How a workbook\'s rules combine, as in "first match".')
+    ] = None,
+    rules_sheet: Annotated[str | None, Option(metavar="NAME", help="The one sheet of a workbook of rules.")] = None,
+) -> "ImportOptions":
+    from rulegen.imports.options import stated_options
+
+    return stated_options(dialect, rules_sheet, outputs or (), hit_policy)
+
+
+def takes_sources(*names: str) -> Callable[[Command], Command]:
+    """Give a command the options for a .sql or .xlsx file that stands in for a rule file.
+
+    The parameters of these names, each a path or a list of patterns, then arrive with those options in them.
+    """
+
+    def decorate(command: Command) -> Command:
+        def with_sources(shared: dict[str, Any], own: dict[str, Any]) -> None:
+            from rulegen.imports import source_files
+
+            if own["data"] is None and shared["rules_sheet"] is None:
+                shared["rules_sheet"] = own["reading"].pop("sheet", None)
+            given = {name: own[name] for name in names if own[name] is not None}
+            paths = {name: expanded(each) if isinstance(each, list) else [each] for name, each in given.items()}
+            files = iter(source_files([path for each in paths.values() for path in each], _source_options(**shared)))
+            for name, each in given.items():
+                own[name] = list(islice(files, len(paths[name]))) if isinstance(each, list) else next(files)
+            command(**own)
+
+        return _sharing(command, _source_options, with_sources)
+
+    return decorate
+
+
+def _sharing(
+    command: Command,
+    options: Callable[..., object],
+    run: Callable[[dict[str, Any], dict[str, Any]], None],
+    hidden: str = "",
+) -> Command:
+    """To Typer it has the parameters of both functions. `run` gets the values of the shared ones, and of the rest."""
+    shared = inspect.signature(options).parameters
+    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != hidden]
     parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (*own, *shared.values())]
 
     @functools.wraps(command)
-    def with_reading(**given: Any) -> None:
-        command(reading=_data_options(**{name: given.pop(name) for name in shared}), **given)
+    def joined(**given: Any) -> None:
+        run({name: given.pop(name) for name in shared}, given)
 
-    with_reading.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_reading.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return with_reading
+    joined.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    joined.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return joined
 
 
 def pairs(given: Iterable[str] | None, option: str, example: str) -> dict[str, str]:

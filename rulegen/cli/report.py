@@ -6,12 +6,13 @@ from typing import Annotated, Any
 from typer import Option
 
 from rulegen.cli.console import emit
-from rulegen.cli.options import DecisionName, OptionalData, RulesFile, Target, reads_data
+from rulegen.cli.options import DecisionName, OptionalData, RulesFile, Target, reads_data, takes_sources
 from rulegen.cli.score import Summed
 from rulegen.notices import note
 
 
 @reads_data
+@takes_sources("rules", "against")
 def run(
     rules: RulesFile,
     reading: dict[str, Any],

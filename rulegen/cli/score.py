@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 from rulegen.cli.console import emit_json
-from rulegen.cli.options import AsJson, Data, DecisionName, RulesFile, Target, reads_data
+from rulegen.cli.options import AsJson, Data, DecisionName, RulesFile, Target, reads_data, takes_sources
 from rulegen.errors import RulegenError
 from rulegen.notices import note
 
@@ -15,6 +15,7 @@ Summed = Annotated[
 
 
 @reads_data
+@takes_sources("rules")
 def run(
     rules: RulesFile,
     data: Data,

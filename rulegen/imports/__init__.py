@@ -1,12 +1,12 @@
 """Rules from what people already have. Each importer loads only when it is used."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
 
 from rulegen.errors import RulegenError
-from rulegen.imports.options import ImportOptions
+from rulegen.imports.options import ImportOptions, SourceFile
 from rulegen.imports.source import ImportedSource
 from rulegen.language.validation import validated
 from rulegen.notices import listed, note
@@ -38,6 +38,13 @@ def importer_of(path: PathLike) -> Importer | None:
 def stands_in(path: PathLike) -> bool:
     """Whether the file is imported where a rule file is expected."""
     return (importer := importer_of(path)) is not None and importer.stands_in
+
+
+def source_files(paths: Sequence[PathLike], options: ImportOptions) -> list[PathLike]:
+    """Each with the options that its kind takes. One that none of them takes is refused."""
+    taken = [IMPORTERS[Path(path).suffix.lower()].options if stands_in(path) else () for path in paths]
+    options.refuse_all_but({name for each in taken for name in each}, listed(list(map(str, paths)), "or", most=3))
+    return [SourceFile(path, options.only(own)) if own else path for path, own in zip(paths, taken, strict=True)]
 
 
 def imported(content: bytes, name: str, options: ImportOptions) -> RuleSet:

@@ -1,12 +1,17 @@
 """What a user may say about a source."""
 
-from collections.abc import Collection, Mapping
+import os
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import cast, get_args
 
-from rulegen.errors import RulegenError
+from rulegen.errors import RulegenError, suggestion
 from rulegen.rules.model import Policy
 from rulegen.rules.values import Kind
+from rulegen.saving import PathLike
+
+_SPELLED = {"dialect": "--dialect", "sheet": "a sheet", "outputs": "--outputs", "by": "a hit policy"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,35 @@ class ImportOptions:
         return {name.casefold(): kind for name, kind in self.types.items()}
 
     def refuse_all_but(self, taken: Collection[str], source: str) -> None:
-        for option in ("dialect", "sheet", "outputs", "by"):
+        for option, spelled in _SPELLED.items():
             if getattr(self, option) and option not in taken:
-                raise RulegenError(f"--{option} does not apply to {source}")
+                raise RulegenError(f"{spelled} does not apply to {source}")
+
+    def only(self, taken: Collection[str]) -> "ImportOptions":
+        return ImportOptions(types=self.types, **{option: getattr(self, option) for option in taken})
+
+
+def stated_options(
+    dialect: str | None, sheet: str | None, outputs: str | Sequence[str], by: str | None
+) -> ImportOptions:
+    if by is not None and by not in get_args(Policy):
+        raise RulegenError(f"there is no hit policy `{by}`; {suggestion(by, get_args(Policy))}")
+    names = [name.strip() for name in outputs.split(",")] if isinstance(outputs, str) else outputs
+    return ImportOptions(dialect, sheet, tuple(names), cast("Policy | None", by))
+
+
+@dataclass(frozen=True)
+class SourceFile(os.PathLike[str]):
+    """The path of a file that stands in for a rule file, with what the user has said of it."""
+
+    path: PathLike
+    options: ImportOptions
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    __str__ = __fspath__
+
+
+def options_of(path: PathLike) -> ImportOptions:
+    return path.options if isinstance(path, SourceFile) else ImportOptions()

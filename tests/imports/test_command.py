@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+import xlsxwriter
 
 from tests.conftest import EXAMPLES
 
@@ -47,6 +48,29 @@ def test_a_difference_in_meaning_is_told_where_no_rule_file_shows_it(cli):
     assert "`a / b` keeps its fraction" in cli("check", "q.sql", "--dialect", "postgres").err
 
 
+def test_every_command_takes_the_dialect(cli):
+    Path("q.sql").write_text("SELECT CASE WHEN job = 'Mine' THEN 'rated' ELSE 'plain' END AS class", encoding="utf-8")
+    Path("jobs.csv").write_text("job,class\nMINE,rated\n", encoding="utf-8")
+    cli("import", "q.sql", "-o", "exact.rules")
+    for dialect, is_blind in (("mysql", True), ("postgres", False)):
+        given = ["--dialect", dialect, "--keep-case"]
+        assert ("MINE,rated,rated" in cli("apply", "q.sql", "jobs.csv", *given).out) == is_blind
+        assert cli("score", "q.sql", "jobs.csv", "--min-accuracy", "1", *given).status == (not is_blind)
+        assert cli("diff", "exact.rules", "q.sql", "--dialect", dialect).status == is_blind
+        assert ("lower(job)" in cli("explain", "q.sql", "job=MINE", *given[:2]).out) == is_blind
+        assert ("lower(job)" in cli("report", "q.sql", "-o", "-", *given[:2]).out) == is_blind
+
+
+def test_every_command_takes_a_workbooks_options(cli):
+    with xlsxwriter.Workbook("grid.xlsx") as book:
+        for sheet in (book.add_worksheet("Old"), book.add_worksheet("New")):
+            for at, row in enumerate([["class", "egfr"], [sheet.name, "<50"], ["rest", "<200"]]):
+                sheet.write_row(at, 0, row)
+    given = ["--outputs", "class", "--hit-policy", "first match"]
+    assert "10,G5,New" in cli("apply", "grid.xlsx", "labs.csv", "--rules-sheet", "New", *given).out
+    assert "grid.xlsx: 1 warning in 2 rules" in cli("check", "grid.xlsx", "--sheet", "Old", *given).out
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -54,7 +78,10 @@ def test_a_difference_in_meaning_is_told_where_no_rule_file_shows_it(cli):
         (["score", "q.sql", "labs.csv", "--update"], "never rewritten"),
         (["import", "q.sql", "-o", "q.sql", "--force"], "also an input"),
         (["import", "q.sql", "--dialect", "postgress"], "did you mean `postgres`"),
-        (["import", "q.sql", "--by", "sum"], "--by does not apply"),
+        (["import", "q.sql", "--by", "sum"], "a hit policy does not apply to q.sql"),
+        (["apply", "q.sql", "labs.csv", "--dialect", "mysql", "-o", "q.sql", "--force"], "also an input"),
+        (["diff", "q.sql", "q.sql", "--outputs", "a"], "--outputs does not apply"),
+        (["check", "labs.csv"], "`rulegen import labs.csv` makes one"),
         (["import", "absent.sql"], "cannot read absent.sql"),
     ],
 )
