@@ -26,7 +26,7 @@ def decide(rules: RuleSet | PathLike, record: Mapping[str, object]) -> dict[str,
     if not isinstance(rules, RuleSet):
         rules = usable(rules)
     every_output = _compiled(rules)
-    if not hasattr(record, "get") or hasattr(record, "columns"):
+    if type(record) is not dict and (not hasattr(record, "get") or hasattr(record, "columns")):
         raise RulegenError("decide takes one record, as a mapping of names to values; for a table use rulegen.apply")
     try:
         return every_output(record)

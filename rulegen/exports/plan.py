@@ -42,6 +42,12 @@ class Plan:
         self.policies = {node.policy for node in self.decisions}
         self.collects = any(node.collects for node in self.decisions)
         self.has_several_outputs = any(len(node.outputs) > 1 for node in self.decisions)
+        self.has_reasons = any(arm.written.because for arm in self.arms())
+        self.output_kinds = {program.types[name].kind for node in self.steps for name in node.outputs}
+        # Of the inputs. An untyped one is of the kind `any`.
+        self.kinds = {"any" if each.untyped else each.kind for each in program.inputs.values()}
+        self.has_numbers = not self.kinds.isdisjoint(("number", "integer"))
+        self.has_optional_inputs = any(each.optional for each in program.inputs.values())
         self.has_sentinels = any(each.missing_as for each in program.inputs.values())
 
     @cached_property
@@ -51,6 +57,11 @@ class Plan:
             isinstance(node, DecisionNode) and is_simple(node) and node.policy == node.written.policy
             for node in self.nodes
         )
+
+    @cached_property
+    def is_single(self) -> bool:
+        """Whether it is one decision that gives one literal, as learned trees and lists are."""
+        return len(self.steps) == 1 and is_simple(self.decisions[0]) and not self.program.constraints
 
     @cached_property
     def violations(self) -> list[Violation]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rulegen.exports.comments import provenance, remark
 from rulegen.exports.plan import Plan, is_simple
 from rulegen.exports.prolog_terms import PrologClauses, list_literal, literal
-from rulegen.exports.questions import prompt, questions, wording
+from rulegen.exports.questions import prompt, questions, stated, wording
 from rulegen.exports.rendering import environment
 from rulegen.notices import warn
 from rulegen.rules.conditions import each_test, values_in
@@ -18,21 +18,27 @@ _GNU_RULES = 1000
 _GNU_LIST = 3000
 _GNU_ATOM_BYTES = 10_000
 GNU_ROOM = {"GLOBALSZ": "1000000", "TRAILSZ": "200000", "MAX_ATOM": "1000000"}
+# With more, a hash table of the facts is faster.
+_NAMES_IN_A_LIST = 80
 
 
-def to_prolog(program: Program, wanted: Sequence[str]) -> str:
+def to_prolog(program: Program, wanted: Sequence[str], library: bool = False) -> str:
+    """A `library` has no interview."""
     plan = Plan(program, wanted)
     _warn_of_limits(plan)
     clauses = PrologClauses(plan)
     return _ENVIRONMENT.get_template("prolog.pl.j2").render(
         rules=program.written,
         plan=plan,
+        library=library,
+        hashed=len(program.inputs) + len(plan.steps) > _NAMES_IN_A_LIST,
         clauses=clauses,
         helpers=clauses.helpers,
         compound=[node for node in plan.decisions if not is_simple(node)],
         questions=questions(program),
         provenance=provenance(program, wanted),
         remark=remark,
+        stated=stated,
         wording=wording,
     )
 

@@ -215,12 +215,16 @@ class PrologClauses(TermWriter):
                 inside = f"{left.text} {signs['>=']} {low}, {left.text} {signs['<=']} {high}"
                 return *left.guards, f"\\+ ({inside})" if negated else inside
             case "in":
-                left, member = self._evaluated(left), "among" if is_number else "memberchk"
-                return *left.guards, f"{negation}{member}({left.text}, {list_literal(arguments)})"
+                left = self._evaluated(left)
+                return *left.guards, f"{negation}{self._member(is_number)}({left.text}, {list_literal(arguments)})"
             case "starts with" | "ends with" | "contains":
                 right = self._evaluated(self.present(arguments[0]))
                 if isinstance(subject, Name) and self.program.types[subject.name].is_list:
-                    return *left.guards, *right.guards, f"{negation}among({right.text}, {left.text})"
+                    return (
+                        *left.guards,
+                        *right.guards,
+                        f"{negation}{self._member(is_number)}({right.text}, {left.text})",
+                    )
                 self.helpers.add(predicate)
                 return (
                     *left.guards,
@@ -229,6 +233,11 @@ class PrologClauses(TermWriter):
                 )
             case _:
                 assert_never(predicate)
+
+    def _member(self, is_number: bool) -> str:
+        if is_number:
+            self.helpers.add("among")
+        return "among" if is_number else "memberchk"
 
     def _has_value(self, term: Term) -> str:
         if isinstance(term, Name):

@@ -6,10 +6,12 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from rulegen.exports.comments import provenance, remark
+from rulegen.exports.comments import provenance
 from rulegen.exports.plan import Plan
+from rulegen.exports.python_imports import imports_for
+from rulegen.exports.python_script import Script
 from rulegen.exports.python_terms import PythonTerms, literal, set_literal
-from rulegen.exports.questions import prompt, questions, wording
+from rulegen.exports.questions import prompt, questions, stated, wording
 from rulegen.exports.rendering import environment
 from rulegen.rules.expressions import Name
 from rulegen.rules.model import Input
@@ -27,31 +29,30 @@ _COMBINERS = {"sum": "_total", "all matches": "_entries"}
 _CHOICES_INLINE = 6
 
 
-def to_python(program: Program, wanted: Sequence[str]) -> str:
+def to_python(program: Program, wanted: Sequence[str], library: bool = False) -> str:
+    """A `library` has no script and no interview."""
     plan = Plan(program, wanted)
-    # As `apply` reads a column, whichever outputs are wanted.
-    operands = Plan(program, list(program.defining)).operands
-    context = {"operands": operands, "total_label": PARTIAL_TOTAL_LABEL, "provenance": provenance(program, wanted)}
-    return _render("python.py.j2", plan, **context)
+    context = {"rules": program.written, "plan": plan, "library": library, "provenance": provenance(program, wanted)}
+    body = _body("python_module.py.j2", plan, library=library)
+    return _ENVIRONMENT.get_template("python.py.j2").render(context, imports=imports_for(body), body=body)
 
 
 def compiled(program: Program) -> Decider:
     """The export's own logic, as a function that gives every output."""
     plan = Plan(program, [name for decision in program.written.decisions for name in decision.names])
+    body = _body("python_embedded.py.j2", plan)
     module: dict[str, Any] = {"__name__": __name__}
-    exec(compile(_render("python_embedded.py.j2", plan), "<rules>", "exec"), module)
+    exec(compile(imports_for(body) + body, "<rules>", "exec"), module)
     decide: Decider = module["decide"]
     return decide
 
 
-def _render(template: str, plan: Plan, **context: object) -> str:
-    writer = _Writer(plan)
-    context |= {"rules": plan.program.written, "plan": plan, "python": writer, "remark": remark, "wording": wording}
-    # The rules come first, since they tell which helpers and imports the module needs.
-    logic = _ENVIRONMENT.get_template("python_rules.py.j2").render(context).rstrip("\n")
-    return _ENVIRONMENT.get_template(template).render(
-        context, logic=logic, helpers=writer.terms.helpers, questions=questions(plan.program)
-    )
+def _body(template: str, plan: Plan, **context: object) -> str:
+    writer, asked = _Writer(plan), questions(plan.program)
+    context |= {"rules": plan.program.written, "plan": plan, "python": writer, "helpers": writer.terms.helpers}
+    context |= {"questions": asked, "script": Script(plan, asked)}
+    # The rules come first, since they tell which helpers the module needs.
+    return "".join(_ENVIRONMENT.get_template(name).render(context) for name in ("python_rules.py.j2", template))
 
 
 def _docstring(text: str) -> str:
@@ -73,7 +74,12 @@ class _Writer:
         self.names = _identifiers([*program.inputs, *program.written.defining])
         self.terms = PythonTerms(plan, self.names)
         if "sum" in plan.policies:
-            self.terms.helpers |= {"plain", "math"}
+            self.terms.helpers.add("plain")
+        parts = [each for node in plan.decisions if node.policy == "sum" for arm in node.arms for each in arm.outcomes]
+        self.has_computed_parts = any(isinstance(each, Name) for each in parts)
+        self.has_missing_parts = any(map(self._may_lack, parts))
+        # What a rule gives after its outcomes.
+        self.grounds = "rule, because" if plan.has_reasons else "rule"
 
     def function(self, step: Node) -> str:
         return f"{'decide' if isinstance(step, DecisionNode) else 'compute'}_{self.names[step.name].rstrip('_')}"
@@ -88,23 +94,32 @@ class _Writer:
         held = self._types[name]
         return f"list[{_TYPES[held.kind]}]" if held.is_list else _TYPES[held.kind] + " | None" * held.optional
 
+    def as_dict(self, names: Iterable[str]) -> str:
+        return "{" + ", ".join(f"{literal(name)}: facts.{self.names[name]}" for name in names) + "}"
+
+    def by_name(self, names: Sequence[str]) -> str:
+        """One fact, or a `dict` of several."""
+        return self.as_dict(names) if len(names) > 1 else f"facts.{self.names[names[0]]}"
+
     def result_type(self, decision: DecisionNode) -> str:
+        grounds = "str" + " | None" * decision.may_be_undecided + ", str | None" * self._plan.has_reasons
         if not decision.collects:
-            return f"tuple[{', '.join(map(self.type, decision.outputs))}, str{' | None' * decision.may_be_undecided}]"
+            return f"tuple[{', '.join(map(self.type, decision.outputs))}, {grounds}]"
         outcomes = zip(decision.outputs, zip(*(arm.outcomes for arm in decision.arms), strict=True), strict=True)
         types = (_TYPES[self._types[name].kind] + " | None" * any(map(self._may_lack, each)) for name, each in outcomes)
-        return f"list[tuple[{', '.join(types)}, str]]"
+        return f"list[tuple[{', '.join(types)}, {grounds}]]"
 
-    def result(self, arm: Arm) -> str:
-        """A rule's outcomes, and then its id."""
-        return ", ".join([*map(self._outcome, arm.outcomes), literal(arm.id)])
+    def result(self, decision: DecisionNode, arm: Arm) -> str:
+        """A rule's outcomes, its id, and its reason if any rule has one."""
+        outcomes = (self._outcome(each, is_part=decision.policy == "sum") for each in arm.outcomes)
+        return ", ".join([*outcomes, literal(arm.id), *[literal(arm.written.because)] * self._plan.has_reasons])
 
-    def statements(self, steps: Sequence[Node]) -> Iterator[str]:
+    def statements(self, steps: Sequence[Node], explaining: bool = False) -> Iterator[str]:
         """The lines that take these steps, the first of the plan, and try the assumptions as soon as they can."""
         early = self._plan.steps_before_assumptions
-        yield from (line for step in steps[:early] for line in self._assignments(step))
+        yield from (line for step in steps[:early] for line in self._assignments(step, explaining))
         yield from ["_check_assumptions(facts)"] if self._plan.violations else []
-        yield from (line for step in steps[early:] for line in self._assignments(step))
+        yield from (line for step in steps[early:] for line in self._assignments(step, explaining))
 
     def converted(self, declared: Input) -> str:
         """An `int` would be multiplied exactly, and not as a double."""
@@ -113,7 +128,7 @@ class _Writer:
     def plainly_valid(self, declared: Input) -> str:
         """A quick test that passes the usual values, which then need no conversion."""
         if declared.kind in ("number", "integer"):
-            kind = "type(value) is int" if declared.kind == "integer" else "type(value) in (float, int)"
+            kind = "type(value) is int" if declared.kind == "integer" else "type(value) in _NUMBERS"
             low = -1e15 if declared.low is None else max(declared.low, -1e15)
             high = 1e15 if declared.high is None else min(declared.high, 1e15)
             limits = f"{low!r} <= value <= {high!r}".replace(repr(1e15), "1e15")
@@ -123,28 +138,35 @@ class _Writer:
             limits = " and ".join(f"value {sign} {literal(bound)}" for bound, sign in bounds if bound is not None)
         if declared.choices is not None:
             few = len(declared.choices) <= _CHOICES_INLINE
-            limits = f"value in {set_literal(declared.choices) if few else f'INPUTS[{literal(declared.name)}].allowed'}"
+            limits = f"value in {set_literal(declared.choices) if few else f'INPUTS[{literal(declared.name)}].choices'}"
         elif declared.kind == "text":
             limits = "value"
         sentinels = [each for each in declared.missing_as if kind_of(each) == literal_kind(declared.kind)]
         return " and ".join(filter(None, (kind, limits, f"value not in {set_literal(sentinels)}" * bool(sentinels))))
 
-    def _assignments(self, step: Node) -> Iterator[str]:
-        facts, call = [f"facts.{each}" for each in self.attributes(step)], f"{self.function(step)}(facts)"
+    def _assignments(self, step: Node, explaining: bool) -> Iterator[str]:
+        facts, result = [f"facts.{each}" for each in self.attributes(step)], f"{self.function(step)}(facts)"
         if not isinstance(step, DecisionNode):
-            yield f"{facts[0]} = {call}"
-        elif not step.collects:
-            yield f"{facts[0]} = {call}[0]" if len(facts) == 1 else f"{', '.join(facts)} = {call}[:-1]"
+            yield f"{facts[0]} = {result}"
+            return
+        if explaining or (step.collects and len(facts) > 1):
+            yield f"{(variable := f'fired_{self.names[step.name]}')} = {result}"
+            result = variable
+        if not step.collects:
+            yield f"{', '.join(facts)} = {result}[{0 if len(facts) == 1 else f':{len(facts)}'}]"
         elif len(facts) == 1:
-            yield f"{facts[0]} = {self.combiner(step)}({call})"
+            yield f"{facts[0]} = {self.combiner(step)}({result})"
         else:
-            yield f"{(fired := f'fired_{self.names[step.name]}')} = {call}"
-            yield from (f"{fact} = {self.combiner(step)}({fired}, {place})" for place, fact in enumerate(facts))
+            yield from (f"{fact} = {self.combiner(step)}({result}, {place})" for place, fact in enumerate(facts))
+        if explaining:
+            outputs = "".join(f", {literal(name)}" for name in step.outputs) * (len(facts) > 1)
+            yield f"fired += _described({literal(step.name)}, {result if step.collects else f'[{result}]'}{outputs})"
 
-    def _outcome(self, outcome: Atom) -> str:
+    def _outcome(self, outcome: Atom, is_part: bool) -> str:
+        """The parts of a sum stay doubles, since only `explain` shows them."""
         if not isinstance(outcome, Name):
             return literal(outcome)
-        if literal_kind(self._types[outcome.name].kind) != "number":
+        if is_part or literal_kind(self._types[outcome.name].kind) != "number":
             return f"({self.terms.value(outcome)})" if self._is_guarded(outcome) else self.terms.value(outcome)
         self.terms.helpers.add("plain")
         return f"_plain({self.terms.value(outcome)})"
@@ -181,7 +203,9 @@ _ENVIRONMENT = environment(
         "set": set_literal,
         "dict": _dict,
         "ascii": ascii,
+        "quotation": lambda text: visible(repr(text)),
         "docstring": _docstring,
         "prompt": prompt,
     }
 )
+_ENVIRONMENT.globals.update(wording=wording, stated=stated, TOTAL_LABEL=PARTIAL_TOTAL_LABEL)

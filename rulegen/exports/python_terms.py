@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from datetime import date
+from itertools import pairwise
 from typing import Any, assert_never
 
 from rulegen.exports.arithmetic import Code, TermWriter, guards_of
@@ -35,13 +36,11 @@ class PythonTerms(TermWriter):
         # Long lists of rules repeat their tests, and the interview repeats every rule.
         self._written: dict[Test, tuple[str, ...]] = {}
 
-    def condition(self, condition: Positive) -> str:
+    def condition(self, condition: Positive, wrap: bool = True) -> str:
         """What follows `if`, over several lines if it is long."""
-        joiner = "or" if isinstance(condition, Or) else "and"
-        parts = condition.parts if isinstance(condition, (And, Or)) else (condition,)
-        tests = [self._part(part, joiner) for part in parts]
+        joiner, tests = self._parts(condition)
         line = f" {joiner} ".join(tests) or str(joiner == "and")
-        if len(line) <= _WIDTH or len(tests) == 1:
+        if not wrap or len(line) <= _WIDTH or len(tests) == 1:
             return line
         return "(\n        " + f"\n        {joiner} ".join(tests) + "\n    )"
 
@@ -62,7 +61,6 @@ class PythonTerms(TermWriter):
     def without_blank(self, code: Code) -> Code:
         if code.kind == "text":
             return self._guarded(code, '({}) != ""')._replace(may_be_blank=False)
-        self.helpers.add("math")
         return self._guarded(code, "not math.isnan({})")._replace(may_be_blank=False)
 
     def without_zero(self, code: Code) -> Code:
@@ -78,7 +76,7 @@ class PythonTerms(TermWriter):
             case "abs":
                 return self._around("abs({})", operation, self.code(first))
             case "floor" | "ceiling" | "round" | "upper" | "lower":
-                self.helpers.update({primitive} if operation.kind == "text" else {primitive, "math"})
+                self.helpers.add(primitive)
                 return self._around(f"_{primitive}({{}})", operation, self.code(first))
             case "min" | "max" | "years":
                 self.helpers.add(primitive)
@@ -146,13 +144,26 @@ class PythonTerms(TermWriter):
             choices += f"{part.text} if {' and '.join(part.guards)} else "
         return f"{choices}None", part
 
-    def _part(self, condition: Positive, within: str) -> str:
+    def _parts(self, condition: Positive) -> tuple[str, list[str]]:
+        """`and` or `or`, and what it joins."""
+        if not isinstance(condition, Or):
+            parts = condition.parts if isinstance(condition, And) else (condition,)
+            return "and", [" and ".join(self._all_of(part)) for part in parts]
+        alternatives = [self._all_of(part) for part in condition.parts]
+        # `x is None or x < 5`, and not `(x is not None and x < 5) or x is None`.
+        for place, (first, second) in enumerate(pairwise(alternatives)):
+            if len(first) > 1 and first[0].endswith(" is not None") and second == (_failing(first[0]),):
+                alternatives[place : place + 2] = second, first[1:]
+                break
+        return "or", [tests[0] if len(tests) == 1 else f"({' and '.join(tests)})" for tests in alternatives]
+
+    def _all_of(self, condition: Positive) -> tuple[str, ...]:
         if isinstance(condition, (And, Or)):
-            joiner = "and" if isinstance(condition, And) else "or"
-            return f"({f' {joiner} '.join(self._part(part, joiner) for part in condition.parts) or joiner == 'and'})"
+            joiner, parts = self._parts(condition)
+            return (f"({f' {joiner} '.join(parts) or joiner == 'and'})",)
         if (tests := self._written.get(condition)) is None:
             tests = self._written[condition] = self._tests(relation(self.program, condition))
-        return " and ".join(tests) if within == "and" or len(tests) == 1 else f"({' and '.join(tests)})"
+        return tests
 
     def _tests(self, test: Relation) -> tuple[str, ...]:
         """All of these hold where the test does."""

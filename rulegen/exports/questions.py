@@ -8,7 +8,7 @@ from rulegen.rules.conditions import each_test, values_in
 from rulegen.rules.domains import domain_words
 from rulegen.rules.model import Input, Let, Rule
 from rulegen.rules.printing import let_text, rule_text
-from rulegen.rules.program import Program
+from rulegen.rules.program import Arm, Program
 from rulegen.rules.spelling import visible
 from rulegen.rules.values import Value
 from rulegen.rules.words import Synonyms, synonyms_of
@@ -61,6 +61,12 @@ def wording(written: Rule | Let) -> str:
     """A rule or a `let` as its file states it."""
     text = let_text(written) if isinstance(written, Let) else rule_text(written)
     return shorten(text, _LONGEST_WORDING, placeholder=" ...") if len(text) > _LONGEST_WORDING else text
+
+
+def stated(arm: Arm) -> str:
+    """A rule as a terminal's interview quotes it: its id, its wording and, on a second line, its reason."""
+    text = wording(arm.written) if arm.id == "otherwise" else f"{arm.id}: {wording(arm.written)}"
+    return f"{text}\n    because {visible(arm.written.because)}" if arm.written.because else text
 
 
 def prompt(question: Question) -> str:
