@@ -83,7 +83,7 @@ class Tab:
         return subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout.split("\f")[:-1]
 
 
-def _chromium(webdriver):
+def chromium(webdriver):
     options = webdriver.ChromeOptions()
     options.binary_location, options.enable_bidi = program("chromium", "chromium"), True
     for flag in _CHROMIUM_FLAGS:
@@ -93,7 +93,7 @@ def _chromium(webdriver):
     return webdriver.Chrome(options, webdriver.ChromeService(program("chromedriver", "chromium-driver")))
 
 
-def _firefox(webdriver):
+def firefox(webdriver):
     options = webdriver.FirefoxOptions()
     options.binary_location, options.enable_bidi = program("firefox-esr", "firefox-esr"), True
     options.add_argument("--headless")
@@ -103,7 +103,7 @@ def _firefox(webdriver):
     return webdriver.Firefox(options, webdriver.FirefoxService(driver))
 
 
-@pytest.fixture(scope="session", params=[_chromium, _firefox], ids=["chromium", "firefox"])
+@pytest.fixture(scope="session", params=[chromium, firefox], ids=["chromium", "firefox"])
 def driver(request):
     reason = 'selenium is not installed: pip install ".[test]"'
     with request.param(pytest.importorskip("selenium.webdriver", reason=reason)) as started:
