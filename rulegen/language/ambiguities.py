@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from rulegen.language.literal_checks import is_amount
 from rulegen.language.scanning import Token
@@ -12,6 +12,7 @@ from rulegen.rules.conditions import Compare, ComputedTest, Test, WrittenTest, e
 from rulegen.rules.expressions import Arithmetic, Span, names_in
 from rulegen.rules.model import Implies, Input, Outcome, Statements
 
+_NUMBERS = {int, float}
 _NOT_VALUES = {"null", "nan"}
 # After these, a word alone may be a name. In a list it may not.
 _BEFORE_AN_OPERAND = {"OPERATOR", "BETWEEN", "AND", "WITH", "CONTAINS", "THEN", "OTHERWISE", "ELSE"}
@@ -42,13 +43,14 @@ class Ambiguities:
         return self._references
 
     def _tests(self) -> Iterator[WrittenTest]:
+        """Without the comparisons with a number, which are most of them and have one reading."""
         rules = self._rules
-        conditions = [rule.condition for decision in rules.decisions for rule in decision.rules]
-        conditions += [each.condition for each in rules.assumptions]
+        conditions = [each.condition for each in rules.assumptions]
         conditions += [
             part for each in rules.requirements if isinstance(each, Implies) for part in (each.premise, each.claim)
         ]
-        return (test for condition in conditions for test in each_test(condition))
+        tests = chain(*(decision.tests for decision in rules.decisions), *map(each_test, conditions))
+        return (test for test in tests if type(test) is not Compare or type(test.value) not in _NUMBERS)
 
     def _repeated_options(self, declared: Input) -> None:
         tokens = self._file.within(declared.span)

@@ -95,7 +95,7 @@ def _with_comments(
         line = leading.pop().line
     for comment in file.comments[len(leading) :]:
         before = bisect_right(starts, comment.start_pos) - 1
-        inside = before >= 0 and comment.line <= file.within(spans[before])[-1].line
+        inside = before >= 0 and comment.line <= file.last_line(spans[before])
         owned[before if inside else before + 1].append(comment.value)
     commented = [
         replace(statement, comments=tuple(owned[position])) if position in owned else statement

@@ -162,6 +162,9 @@ class Builder(Transformer[Token, list[model.Statement]]):
             return Part(replace(inner, value=not inner.value), last)
         return Part(inner.part if isinstance(inner, Not) else Not(inner), last)
 
+    def plain_tests(self, children: Children) -> Part:
+        return Part(children[0].value, children[0])
+
     def compare(self, children: Children) -> Part:
         left, operator, right = children
         return _test(left, operator.value, [right])

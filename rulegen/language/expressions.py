@@ -11,7 +11,7 @@ from rulegen.rules.expressions import PRECEDENCE, Arithmetic, Call, Function, Na
 from rulegen.rules.types import SIGNATURES
 from rulegen.rules.values import number
 
-_LITERALS = {"NUMERAL", "STRING", "TRUE", "FALSE"}
+LITERALS = {"NUMERAL", "STRING", "TRUE", "FALSE"}
 _SIGNS = {"×": "*", "＊": "*", "÷": "/", "／": "/"}
 _OTHER_NAMES = {
     **dict.fromkeys(("ifnull", "isnull", "nvl", "fillna"), "coalesce"),
@@ -81,7 +81,7 @@ def called(name: Token, arguments: list[Piece], last: Token) -> Built:
 def operand(piece: Piece, bare_is_text: bool = False) -> Built:
     """A bare word is a name, unless it stands alone where text may."""
     if isinstance(piece, Token):
-        is_literal = piece.type in _LITERALS or (bare_is_text and piece.type != "QUOTED_NAME")
+        is_literal = piece.type in LITERALS or (bare_is_text and piece.type != "QUOTED_NAME")
         return Built(piece.value if is_literal else Name(piece.value, span_of(piece)), piece, piece)
     if isinstance(piece, Run):
         return _by_precedence(piece)

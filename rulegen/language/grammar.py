@@ -1,21 +1,19 @@
 """Lark's LALR parser for the rule language."""
 
-import zlib
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from functools import cache
-from importlib.resources import files
-from importlib.util import cache_from_source
-from pathlib import Path
-from pickle import UnpicklingError
+from typing import Any
 
 import lark
-from lark import Lark
+from lark import Lark, UnexpectedToken
 from lark.lark import PostLex
 
-from rulegen.errors import RulegenError
 from rulegen.language.building import Builder
-from rulegen.saving import whole_file
+from rulegen.language.diagnostics import Diagnostic
+from rulegen.language.expressions import Misplaced
+from rulegen.language.kept_parsers import kept_parser
+from rulegen.language.scanning import Token
+from rulegen.rules.model import Statement
 
 
 class _KeepEveryToken(PostLex):
@@ -32,18 +30,20 @@ _OPTIONS = {"parser": "lalr", "lexer": "basic", "keep_all_tokens": True}
 
 @cache
 def rules_parser(building: bool = True) -> Lark:
-    """Working out the tables is a fifth of a small command, so they are kept beside the package's bytecode.
+    return kept_parser("rules.lark", postlex=_KeepEveryToken(), transformer=Builder() if building else None, **_OPTIONS)
 
-    They are a pickle, and Lark's own cache is in the shared temporary folder and not written atomically.
-    """
-    grammar = files("rulegen.grammars").joinpath("rules.lark").read_text(encoding="utf-8")
-    version = zlib.crc32(repr((grammar, _OPTIONS, building and Builder, _KeepEveryToken, lark.__version__)).encode())
-    tables = Path(cache_from_source(__file__)).with_suffix(f".{version:x}.lalr")
-    with suppress(OSError, EOFError, UnpicklingError), tables.open("rb") as kept:
-        return Lark.load(kept)
-    parser = Lark(grammar, postlex=_KeepEveryToken(), transformer=Builder() if building else None, **_OPTIONS)
-    with suppress(OSError, RulegenError):  # The installation may be read-only.
-        tables.parent.mkdir(parents=True, exist_ok=True)
-        with whole_file(tables) as draft, draft.open("wb") as kept:
-            parser.save(kept)
-    return parser
+
+def parsed(tokens: Iterable[Token]) -> list[Statement] | int | Diagnostic:
+    """The statements, or else the position of the first token that does not fit, or what makes no sense."""
+    parser: Any = rules_parser().parse_interactive().parser_state
+    fed = 0
+    try:
+        for token in tokens:
+            parser.feed_token(token)
+            fed += 1
+        statements: list[Statement] = parser.feed_token(lark.Token("$END", ""), is_end=True)
+    except UnexpectedToken:
+        return fed
+    except Misplaced as misplaced:
+        return misplaced.diagnostic
+    return statements

@@ -1,21 +1,18 @@
 """Text to rules. One run finds every mistake."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
-
-import lark
-from lark import UnexpectedToken
 
 from rulegen.language.ambiguities import Ambiguities
 from rulegen.language.assembling import assembled
 from rulegen.language.building import Broken
 from rulegen.language.diagnostics import Diagnostic
-from rulegen.language.expressions import Misplaced
-from rulegen.language.grammar import rules_parser
+from rulegen.language.garbage import collector_paused
+from rulegen.language.grammar import parsed, rules_parser
 from rulegen.language.inference import inferred_inputs
-from rulegen.language.plain_tests import with_plain_tests
+from rulegen.language.plain_tests import PlainTests
 from rulegen.language.recovery import broken, statements_of, syntax_error
 from rulegen.language.scanning import Scanner, Token
 from rulegen.language.tokens import TokenizedFile, span_of
@@ -29,12 +26,14 @@ DEEPEST_BRACKETS = 64
 _MOST_SYNTAX_ERRORS = 200
 
 
+@collector_paused()
 def read_rules(text: str, name: str = "<rules>") -> tuple[RuleSet | None, list[Diagnostic]]:
     """The rules, or else every mistake in them, in the order of the text."""
     source = as_source(text, name)
-    file = TokenizedFile()
-    file.take(scanned(source.text))
-    if too_deep := _too_deep(file.tokens):
+    scanner = Scanner(rules_parser(), source.text)
+    file = TokenizedFile(scanner, PlainTests(scanner).tokens())
+    # A run of plain tests may hide one more bracket.
+    if _too_deep(file.tokens, DEEPEST_BRACKETS - 1) and (too_deep := _too_deep(file.words(), DEEPEST_BRACKETS)):
         return None, [too_deep]
     lexical = list(file.diagnostics), set(file.spoiled)
     rules, unreadable, incomplete = _rule_set(file)
@@ -42,6 +41,7 @@ def read_rules(text: str, name: str = "<rules>") -> tuple[RuleSet | None, list[D
         # Which bare words are names is known only once every statement has been read.
         for token in references:
             token.type = "QUOTED_NAME"
+        file.unfold_seen()
         file.diagnostics, file.spoiled = lexical
         rules, unreadable, incomplete = _rule_set(file)
         Ambiguities(rules, file, unreadable).settle()
@@ -76,7 +76,7 @@ def _rule_set(file: TokenizedFile) -> tuple[RuleSet, set[str], bool]:
 
 def scanned(text: str) -> Iterator[Token]:
     """A text's tokens, comments included."""
-    return Scanner(rules_parser().terminals).tokens(text)
+    return Scanner(rules_parser(), text).tokens()
 
 
 def as_source(text: str, name: str) -> Source:
@@ -86,43 +86,27 @@ def as_source(text: str, name: str) -> Source:
 
 
 def _statements(file: TokenizedFile) -> list[Statement]:
-    whole = _parsed(with_plain_tests(file.tokens))
+    whole = parsed(file.tokens)
     if isinstance(whole, list):
         return whole
     statements: list[Statement] = []
-    end = 0
-    for piece in statements_of(file.tokens):
+    words, end = file.words(), 0
+    for piece in statements_of(words):
         end += len(piece)
-        parsed = _parsed(piece)
-        if isinstance(parsed, list):
-            statements += parsed
+        read = parsed(piece)
+        if isinstance(read, list):
+            statements += read
             continue
         statements.append(broken(piece))
-        if isinstance(at := parsed, Diagnostic):
+        if isinstance(at := read, Diagnostic):
             file.report(at.code, at.message, at.span, at.help)
             continue
         # What follows a misspelt token such as `21and` is most likely no second mistake.
         if len(file.diagnostics) < _MOST_SYNTAX_ERRORS and file.spoiled.isdisjoint(
             token.start_pos for token in piece[max(at - 1, 0) : at + 1]
         ):
-            following = file.tokens[end] if end < len(file.tokens) else None
+            following = words[end] if end < len(words) else None
             file.diagnostics.append(syntax_error(piece, at, _fitting(piece[:at]), following))
-    return statements
-
-
-def _parsed(tokens: Iterable[object]) -> list[Statement] | int | Diagnostic:
-    """The statements, or else the position of the first token that does not fit, or what makes no sense."""
-    parser: Any = rules_parser().parse_interactive().parser_state
-    fed = 0
-    try:
-        for token in tokens:
-            parser.feed_token(token)
-            fed += 1
-        statements: list[Statement] = parser.feed_token(lark.Token("$END", ""), is_end=True)
-    except UnexpectedToken:
-        return fed
-    except Misplaced as misplaced:
-        return misplaced.diagnostic
     return statements
 
 
@@ -131,16 +115,16 @@ def _fitting(tokens: Sequence[Token]) -> set[str]:
     parser: Any = rules_parser(building=False).parse_interactive()
     for token in tokens:
         parser.feed_token(token)
-    return set(parser.accepts()) - {"$END", "PLAIN_TEST"}
+    return set(parser.accepts()) - {"$END", "PLAIN_TESTS"}
 
 
-def _too_deep(tokens: Sequence[Token]) -> Diagnostic | None:
+def _too_deep(tokens: Sequence[Token], deepest: int) -> Diagnostic | None:
     depth = 0
     for token in tokens:
         if token.type in ("OPEN", "COUNT_OPEN"):
             depth += 1
-            if depth > DEEPEST_BRACKETS:
-                message = f"brackets nest more than {DEEPEST_BRACKETS} deep"
+            if depth > deepest:
+                message = f"brackets nest more than {deepest} deep"
                 return Diagnostic(
                     "syntax", message, span_of(token), "move a part into a `let`, or a decision of its own"
                 )

@@ -1,34 +1,107 @@
-"""A short cut for the commonest test, `name > 5`: it reaches the parser as one token, which saves most of its steps."""
+"""Memoised parsing of the tests that compute nothing, such as `age > 5`, which are most of a large file.
 
-from collections.abc import Iterator, Sequence
+Each spelling is parsed once. A run of such tests, joined by `and`, then reaches the parser as one token.
+"""
 
-from rulegen.language.building import Part
-from rulegen.language.expressions import with_sign
-from rulegen.language.scanning import Token
-from rulegen.language.tokens import span_of
-from rulegen.rules.conditions import Compare
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from dataclasses import fields
+from functools import partial
 
-_BEFORE, _AFTER = {"IF", "AND", "OR"}, {"THEN", "AND", "OR"}
-_LITERALS = {"NUMERAL", "STRING", "TRUE", "FALSE"}
+from rulegen.language.expressions import LITERALS, with_sign
+from rulegen.language.grammar import parsed, rules_parser
+from rulegen.language.literals import READERS, Mistake
+from rulegen.language.scanning import Scanner, Token
+from rulegen.rules.conditions import And, Compare, Test
+from rulegen.rules.expressions import Span
+from rulegen.rules.model import Assumption
+
+_BEFORE_A_TEST = {"IF", "AND", "OR", "OPEN"}
+# It only guesses where a test ends; whether that is one is left to the grammar.
+_WORDS = r"""(?:[\w.<>=!,-]++|"[^"\\\n]*+"|'[^'\\\n]*+'|`[^`\\\n]*+`)++"""
+_CANDIDATE = re.compile(
+    rf"""\s*+(?P<test>{_WORDS}
+        (?:\s++(?!(?i:and|or|then)\s)(?:(?i:between)\s++{_WORDS}\s++(?i:and)|{_WORDS}|\((?:{_WORDS}|\s)*+\))){{0,3}}+
+    )(?:(?P<and>\s++(?i:and)\s)|\s++(?i:or|then)\s|\s*+\))""",
+    re.VERBOSE,
+)
+# A test that lacks only its place.
+_Unplaced = Callable[[Span], Test]
 
 
-class _PlainTest(Part):
-    type = "PLAIN_TEST"
+class PlainTests:
+    def __init__(self, scanner: Scanner) -> None:
+        self._scanner = scanner
+        self._known: dict[str, _Unplaced | None] = {}
+        self._words: dict[str, Token | None] = {}
+
+    def tokens(self) -> Iterator[Token]:
+        """The text's tokens, with a `PLAIN_TESTS` for each run."""
+        offset = 0
+        while token := self._scanner.token_after(offset):
+            yield token
+            if token.type in _BEFORE_A_TEST and (run := self._run_after(token.end_pos)):
+                yield (token := run)
+            offset = token.end_pos
+
+    def _run_after(self, offset: int) -> Token | None:
+        text, breaks, known = self._scanner.text, self._scanner.line_breaks, self._known
+        tests, start = [], 0
+        while found := _CANDIDATE.match(text, offset):
+            if (written := found[1]) not in known:
+                known[written] = self._comparison(written) or _any_test(written)
+            if (placed := known[written]) is None:
+                break
+            first, end = found.span(1)
+            line, start = bisect_right(breaks, first), start or first
+            tests.append(placed(tuple.__new__(Span, (line, first - breaks[line - 1], first, end, ""))))
+            if found.lastindex == 1:
+                break
+            offset = found.end()
+        if not tests:
+            return None
+        run = self._scanner.token("PLAIN_TESTS", text[start:end], end)
+        run.value = And(tuple(tests)) if len(tests) > 1 else tests[0]
+        return run
+
+    def _comparison(self, written: str) -> _Unplaced | None:
+        """Thresholds may all differ, so the commonest test is made of its three words with no step of the parser."""
+        words = written.split(None, 2)
+        for word in words:
+            if word not in self._words:
+                self._words[word] = _one_token(word)
+        match list(map(self._words.__getitem__, words)):
+            case [Token(type="WORD" | "QUOTED_NAME") as name, Token(type="OPERATOR") as sign, Token() as literal]:
+                return partial(Compare, name.value, sign.value, literal.value) if literal.type in LITERALS else None
+        return None
 
 
-def with_plain_tests(tokens: Sequence[Token]) -> Iterator[Token | Part]:
-    kinds = [token.type for token in tokens] + [""] * 5
-    at = 0
-    while at < len(tokens):
-        yield tokens[at]
-        at += 1
-        if kinds[at - 1] not in _BEFORE or kinds[at] != "WORD" or kinds[at + 1] != "OPERATOR":
-            continue
-        last = at + 2 + (kinds[at + 2] == "MINUS")
-        if kinds[last] not in _LITERALS or kinds[last + 1] not in _AFTER:
-            continue
-        name, literal = tokens[at], tokens[last]
-        if last == at + 2 or type(literal.value) in (int, float):
-            value = literal.value if last == at + 2 else with_sign(tokens[at + 2], literal.value)
-            yield _PlainTest(Compare(name.value, tokens[at + 1].value, value, span_of(name, literal)), literal)
-            at = last + 1
+def _one_token(word: str) -> Token | None:
+    match _read(word):
+        case [token]:
+            return token
+        case [Token(type="MINUS") as sign, Token(type="NUMERAL", value=int() | float()) as numeral]:
+            numeral.value = with_sign(sign, numeral.value)
+            return numeral
+    return None
+
+
+def _any_test(written: str) -> _Unplaced | None:
+    """A name alone is left out, since it may be a value."""
+    tokens = _read(f"assume {written}")
+    match len(tokens) > 2 and parsed(tokens):
+        case [Assumption(test)] if isinstance(test, Test) and test.span and test.span.start == tokens[1].start_pos:
+            return partial(type(test), *(getattr(test, each.name) for each in fields(test)[:-1]))
+    return None
+
+
+def _read(text: str) -> list[Token]:
+    """Its tokens with their meanings, or none if one is misspelt."""
+    tokens = list(Scanner(rules_parser(), text).tokens())
+    try:
+        for token in tokens:
+            token.value = READERS.get(token.type, str)(token.value)
+    except Mistake:
+        return []
+    return tokens

@@ -1,10 +1,14 @@
-"""The grammar's terminals as one regular expression. Lark's own lexer is half the cost of reading a large file."""
+"""The grammar's terminals as one regular expression. Lark's own lexer is several times slower."""
 
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cache
+from itertools import accumulate
 from typing import Any
 
-from lark.lexer import PatternRE, TerminalDef
+from lark import Lark
+from lark.lexer import PatternRE
 
 
 class Token(str):
@@ -20,29 +24,39 @@ class Token(str):
 
 
 class Scanner:
-    def __init__(self, terminals: Iterable[TerminalDef]) -> None:
-        ranked = sorted(terminals, key=lambda terminal: -terminal.priority)
-        self._keywords = {each.pattern.value: each.name for each in ranked if not isinstance(each.pattern, PatternRE)}
-        choices = (
-            f"(?P<{each.name}>{each.pattern.to_regexp()})" for each in ranked if isinstance(each.pattern, PatternRE)
-        )
-        self._pattern = re.compile(rf"\s*+(?:{'|'.join(choices)}|\Z)")
+    """The tokens of one text, from any place in it."""
 
-    def tokens(self, text: str) -> Iterator[Token]:
-        line, line_start, line_end = 1, 0, _line_end(text, 0)
-        for found in self._pattern.finditer(text):
-            if (kind := found.lastgroup) is None:
-                return
-            start, end = found.span(kind)
-            if start > line_end:
-                line, line_start = line + text.count("\n", line_end, start), text.rindex("\n", line_end, start) + 1
-                line_end = _line_end(text, start)
-            token = Token(written := text[start:end])
-            token.type = self._keywords.get(written.lower(), kind) if kind == "WORD" else kind
-            token.value, token.line, token.column = written, line, start - line_start + 1
-            token.start_pos, token.end_pos = start, end
+    def __init__(self, grammar: Lark, text: str) -> None:
+        self.text = text
+        self._pattern, self._keywords = _terminals(grammar)
+        # The offset of the line end before each line, so that a column is one subtraction.
+        self.line_breaks = list(accumulate((len(line) + 1 for line in text.split("\n")), initial=-1))
+
+    def tokens(self, start: int = 0) -> Iterator[Token]:
+        while token := self.token_after(start):
             yield token
+            start = token.end_pos
+
+    def token_after(self, offset: int) -> Token | None:
+        found = self._pattern.match(self.text, offset)
+        if found is None or (kind := found.lastgroup) is None:
+            return None
+        written = found[kind]
+        return self.token(self._keywords.get(written.lower(), kind) if kind == "WORD" else kind, written, found.end())
+
+    def token(self, kind: str, written: str, end: int) -> Token:
+        token = Token(written)
+        token.type, token.value, token.end_pos = kind, written, end
+        token.start_pos = start = end - len(written)
+        token.line = line = bisect_right(self.line_breaks, start)
+        token.column = start - self.line_breaks[line - 1]
+        return token
 
 
-def _line_end(text: str, start: int) -> int:
-    return end if (end := text.find("\n", start)) >= 0 else len(text)
+@cache
+def _terminals(grammar: Lark) -> tuple[re.Pattern[str], dict[str, str]]:
+    """A pattern for the next token, and the terminal of each keyword."""
+    ranked = sorted(grammar.terminals, key=lambda terminal: -terminal.priority)
+    choices = (f"(?P<{each.name}>{each.pattern.to_regexp()})" for each in ranked if isinstance(each.pattern, PatternRE))
+    keywords = {each.pattern.value: each.name for each in ranked if not isinstance(each.pattern, PatternRE)}
+    return re.compile(rf"\s*+(?:{'|'.join(choices)})"), keywords

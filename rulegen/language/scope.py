@@ -25,6 +25,8 @@ from rulegen.rules.spelling import value_text
 from rulegen.rules.types import ValueType
 from rulegen.rules.values import KIND_NAMES, LARGEST_WHOLE, Value, is_ordered, kind_of
 
+_NUMBERS = {int, float}
+
 
 class Places:
     """Narrows a span to the word at fault. Only a file's tokens can, so here each stays as it is."""
@@ -41,10 +43,6 @@ def computes(test: ComputedTest) -> bool:
     """Whether it does more than test one name against one literal, which would show the name's type."""
     sides = (test.subject, *test.arguments)
     return len(sides) != 2 or [type(side) for side in sides if isinstance(side, Expression)] != [Name]
-
-
-def _is_ordinary_number(value: Any) -> bool:
-    return type(value) in (int, float) and abs(value) <= LARGEST_WHOLE
 
 
 class Scope:
@@ -103,8 +101,10 @@ class Scope:
 
     def condition(self, condition: Condition) -> None:
         for test in each_test(condition):
-            if type(test) is Compare and test.name in self._any_number and _is_ordinary_number(test.value):
-                continue  # Most tests are of this kind, and cannot be wrong.
+            if type(test) is Compare and test.name in self._any_number:
+                value: Any = test.value
+                if type(value) in _NUMBERS and abs(value) <= LARGEST_WHOLE:
+                    continue  # Most tests are of this kind, and cannot be wrong.
             if isinstance(test, ComputedTest):
                 self._computed(test)
             elif (expected := self.expected.get(test.name)) is None:

@@ -1,43 +1,69 @@
 """A file's tokens, each with its meaning in `value`, and the way back from a span to them."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
+from operator import attrgetter
 from typing import cast
 
 from rulegen.language.diagnostics import Code, Diagnostic
 from rulegen.language.literal_checks import SPOILED
 from rulegen.language.literals import READERS, Mistake
-from rulegen.language.scanning import Token
+from rulegen.language.scanning import Scanner, Token
 from rulegen.language.scope import Places
 from rulegen.rules.expressions import Span
 from rulegen.rules.values import Value
+
+_START, _END = attrgetter("start_pos"), attrgetter("end_pos")
 
 
 def span_of(first: Token, last: Token | None = None) -> Span:
     return Span(first.line, first.column, first.start_pos, (first if last is None else last).end_pos)
 
 
-@dataclass
 class TokenizedFile(Places):
-    """One file being read: its tokens and comments, and the mistakes found so far."""
+    """One file being read: its tokens and comments, and the mistakes found so far.
 
-    tokens: list[Token] = field(default_factory=list)
-    comments: list[Token] = field(default_factory=list)
-    diagnostics: list[Diagnostic] = field(default_factory=list)
-    # Where the misspelt tokens start.
-    spoiled: set[int] = field(default_factory=set)
+    A `PLAIN_TESTS` token stands for many words, which are scanned only if they are asked for.
+    """
 
-    def take(self, stream: Iterable[Token]) -> None:
-        for token in stream:
-            if reader := READERS.get(token.type):
-                try:
-                    token.value = reader(token.value)
-                except Mistake as mistake:
-                    self.reject("syntax", mistake.message, span_of(token), mistake.help)
-                    token.value = SPOILED if token.type in ("NUMERAL", "STRING") else str(token)
+    def __init__(self, scanner: Scanner, stream: Iterable[Token]) -> None:
+        self._scanner = scanner
+        self._unfolded: dict[int, list[Token]] = {}
+        self.tokens: list[Token] = []
+        self.comments: list[Token] = []
+        self.diagnostics: list[Diagnostic] = []
+        # Where the misspelt tokens start.
+        self.spoiled: set[int] = set()
+        for token in map(self._with_meaning, stream):
             (self.comments if token.type == "COMMENT" else self.tokens).append(token)
+
+    def _with_meaning(self, token: Token) -> Token:
+        if reader := READERS.get(token.type):
+            try:
+                token.value = reader(token.value)
+            except Mistake as mistake:
+                self.reject("syntax", mistake.message, span_of(token), mistake.help)
+                token.value = SPOILED if token.type in ("NUMERAL", "STRING") else str(token)
+        return token
+
+    def words(self) -> list[Token]:
+        return [word for token in self.tokens for word in self._words_of(token)]
+
+    def unfold_seen(self) -> None:
+        """Let the parser meet each word that has been asked for, since its type may have been changed."""
+        self.tokens = [word for token in self.tokens for word in self._unfolded.get(token.start_pos, [token])]
+
+    def _words_of(self, token: Token) -> list[Token]:
+        if token.type != "PLAIN_TESTS":
+            return [token]
+        if token.start_pos not in self._unfolded:
+            words = takewhile(lambda word: word.start_pos < token.end_pos, self._scanner.tokens(token.start_pos))
+            self._unfolded[token.start_pos] = list(map(self._with_meaning, words))
+        return self._unfolded[token.start_pos]
+
+    def last_line(self, span: Span) -> int:
+        return bisect_left(self._scanner.line_breaks, span.end)
 
     def report(self, code: Code, message: str, span: Span | None, help: str | None = None) -> None:
         """A mistake that takes in a word which has been rejected most likely follows from it."""
@@ -51,12 +77,19 @@ class TokenizedFile(Places):
 
     def within(self, span: Span | None) -> list[Token]:
         assert span is not None
-        start, end = (bisect_left(self.tokens, at, key=lambda token: token.start_pos) for at in (span.start, span.end))
-        return self.tokens[start:end]
+        return self._starting(span.start, span.end)
 
     def before(self, token: Token, count: int) -> list[Token]:
-        at = bisect_left(self.tokens, token.start_pos, key=lambda each: each.start_pos)
-        return self.tokens[max(0, at - count) : at]
+        at = bisect_right(self.tokens, token.start_pos, key=_END)
+        return self._starting(self.tokens[max(0, at - count)].start_pos, token.start_pos)[-count:]
+
+    def _starting(self, start: int, end: int) -> list[Token]:
+        """The words that start between two offsets."""
+        near = self.tokens[bisect_right(self.tokens, start, key=_END) : bisect_left(self.tokens, end, key=_START)]
+        found = []
+        for words in map(self._words_of, near):
+            found += words[bisect_left(words, start, key=_START) : bisect_left(words, end, key=_START)]
+        return found
 
     def word(self, span: Span | None, position: int) -> Span:
         return span_of(self.within(span)[position])

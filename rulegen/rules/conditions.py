@@ -83,6 +83,8 @@ Condition = WrittenTest | And["Condition"] | Or["Condition"] | Not
 Positive = Test | And["Positive"] | Or["Positive"]
 AnyCondition = TypeVar("AnyCondition", Positive, Condition)
 
+_GROUPS = frozenset((And, Or, Not))
+
 # The condition of `otherwise`. The language has no spelling for it.
 ALWAYS: And[Positive] = And(())
 
@@ -148,6 +150,12 @@ def each_test(condition: Positive) -> Iterator[Test]: ...
 def each_test(condition: Condition) -> Iterator[WrittenTest]: ...
 def each_test(condition: Condition) -> Iterator[WrittenTest]:
     """The tests as written, left to right."""
+    if type(condition) is And and _GROUPS.isdisjoint(map(type, condition.parts)):
+        return iter(condition.parts)  # type: ignore[arg-type]  # Most rules are like this, and files have thousands.
+    return _each_nested_test(condition)
+
+
+def _each_nested_test(condition: Condition) -> Iterator[WrittenTest]:
     waiting = [condition]
     while waiting:
         part = waiting.pop()
@@ -160,7 +168,11 @@ def each_test(condition: Condition) -> Iterator[WrittenTest]:
 
 
 def names_tested(condition: Condition) -> Iterator[str]:
-    for test in each_test(condition):
+    return names_read_by(each_test(condition))
+
+
+def names_read_by(tests: Iterable[WrittenTest]) -> Iterator[str]:
+    for test in tests:
         if isinstance(test, ComputedTest):
             yield from names_in(test.subject, *test.arguments)
         else:
@@ -228,7 +240,7 @@ def is_ordering(test: WrittenTest) -> bool:
 
 def size(condition: Condition) -> int:
     """How many tests a reader meets. `between` is two bounds, so it counts twice."""
-    return sum(1 + _is_between(test) for test in each_test(condition))
+    return sum(1 if type(test) is Compare else 1 + _is_between(test) for test in each_test(condition))
 
 
 def _is_between(test: WrittenTest) -> bool:

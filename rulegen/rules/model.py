@@ -3,10 +3,21 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import TopologicalSorter
+from itertools import chain
 from typing import Literal
 
 from rulegen.errors import RulegenError, suggestion
-from rulegen.rules.conditions import ComputedTest, Condition, each_test, is_ordering, names_tested, size, values_in
+from rulegen.rules.conditions import (
+    And,
+    ComputedTest,
+    Condition,
+    WrittenTest,
+    each_test,
+    is_ordering,
+    names_read_by,
+    size,
+    values_in,
+)
 from rulegen.rules.expressions import Expression, Operand, Span, names_in
 from rulegen.rules.values import Kind, Value, number
 
@@ -141,9 +152,14 @@ class Decision(Statement):
         return not self.further and all(isinstance(rule.outcome, Value) for rule in self.all_rules)
 
     @cached_property
+    def tests(self) -> tuple[WrittenTest, ...]:
+        """Those of all its rules, as written."""
+        return tuple(chain.from_iterable(each_test(rule.condition) for rule in self.rules))
+
+    @cached_property
     def tested(self) -> tuple[str, ...]:
         """The names that its rules test, in order of first mention, then those that its outcomes read."""
-        names = dict.fromkeys(name for rule in self.rules for name in names_tested(rule.condition))
+        names = dict.fromkeys(names_read_by(self.tests))
         computed = (each for rule in self.all_rules for each in rule.outcomes if isinstance(each, Expression))
         return tuple(names | dict.fromkeys(names_in(*computed)))
 
@@ -288,8 +304,8 @@ class Statements:
     def known_values(self) -> dict[str, tuple[Value, ...]]:
         """By input: its choices or, for open text, the values that the rules test it for."""
         named = {each.name: dict[Value, None]() for each in self.inputs if each.kind == "text" and each.choices is None}
-        for rule in (rule for decision in self.decisions for rule in decision.rules if named):
-            for test in each_test(rule.condition):
+        for decision in self.decisions if named else ():
+            for test in decision.tests:
                 if not isinstance(test, ComputedTest) and test.name in named and not is_ordering(test):
                     named[test.name].update(dict.fromkeys(values_in(test)))
         return {each.name: each.choices or tuple(named.get(each.name, ())) for each in self.inputs}
@@ -300,4 +316,4 @@ class Statements:
 
     @property
     def test_count(self) -> int:
-        return sum(size(rule.condition) for decision in self.decisions for rule in decision.rules)
+        return sum(size(And(decision.tests)) for decision in self.decisions)

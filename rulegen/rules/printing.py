@@ -49,12 +49,12 @@ def file_text(rules: Statements) -> str:
 def condition_text(condition: Condition) -> str:
     """A condition on one line."""
     match condition:
+        case Compare():
+            return f"{name_text(condition.name)} {condition.operator} {value_text(condition.value)}"
         case And() | Or():
             return f" {_joiner(condition)} ".join(map(_operand, condition.parts))
         case Not():
             return f"not ({condition_text(condition.part)})"
-        case Compare():
-            return f"{name_text(condition.name)} {condition.operator} {value_text(condition.value)}"
         case _:
             return _test_text(as_computed(condition))
 
@@ -221,13 +221,15 @@ def _rule_lines(rule: Rule) -> Iterator[str]:
     head = f"  {rule.id}: " if rule.id else "  "
     indent = " " * (len(head) if rule.id else 4)
     count = f"  {count_text(rule.count)}" if rule.count else ""
-    line = head + rule_text(rule)
-    # The count is not measured, so that renewing it never moves a line break.
-    if len(line) <= WIDTH or rule.condition == ALWAYS:
-        yield line + count
+    if rule.condition == ALWAYS:
+        yield head + rule_text(rule) + count
     else:
-        yield from _wrapped(rule.condition, f"{head}if ", indent + "  ", "")
-        yield f"{indent}then {outcomes_text(rule)}{count}"
+        lines, ending = _wrapped(rule.condition, f"{head}if ", indent + "  ", ""), f"then {outcomes_text(rule)}"
+        # The count is not measured, so that renewing it never moves a line break.
+        if len(lines) == 1 and len(line := f"{lines[0]} {ending}") <= WIDTH:
+            yield line + count
+        else:
+            yield from (*lines, indent + ending + count)
     if rule.because is not None:
         yield f"{indent}because {value_text(rule.because)}"
 
@@ -244,10 +246,9 @@ def _wrapped(condition: Condition, head: str, indent: str, tail: str) -> list[st
         return _wrapped(condition.part, f"{head}not (", indent + "    ", ")" + tail)
     if not isinstance(condition, (And, Or)):
         return [line]
-    lines = []
+    lines, joined, last = [], f"{indent}{_joiner(condition)} ", len(condition.parts) - 1
     for position, part in enumerate(condition.parts):
-        start = f"{indent}{_joiner(condition)} " if position else head
-        end = tail if position == len(condition.parts) - 1 else ""
+        start, end = joined if position else head, tail if position == last else ""
         if isinstance(part, (And, Or)):
             lines += _wrapped(part, start + "(", indent + "    ", ")" + end)
         else:

@@ -6,7 +6,7 @@ import unicodedata
 from datetime import date
 from functools import lru_cache
 
-from rulegen.rules.values import Value, number
+from rulegen.rules.values import LARGEST_WHOLE, Value, number
 
 RESERVED = re.compile(
     "if|then|otherwise|else|because|and|or|not|in|is|between|implies|missing|true|false|decide|require", re.IGNORECASE
@@ -35,13 +35,16 @@ def value_text(value: Value) -> str:
 
 def plain_text(value: Value) -> str:
     """A value without quotes, as a table cell or a sentence shows it."""
+    if type(value) is int and abs(value) <= LARGEST_WHOLE:
+        return str(value)
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, date):
         return value.isoformat()
-    return re.sub(r"e\+?(-?)0*", r"e\1", repr(number(value)))
+    text = repr(number(value))
+    return re.sub(r"e\+?(-?)0*", r"e\1", text) if "e" in text else text
 
 
 def visible(text: str) -> str:

@@ -232,10 +232,11 @@ def gives_rules_or_diagnostics(text):
     except rulegen.RuleFileError as error:
         for diagnostic in error.diagnostics:
             assert diagnostic.span and diagnostic.help
-            assert not re.search(
+            terminals = re.findall(
                 "RULE_ID|TIMES|MINUS|PLUS|COUNT_OPEN|QUOTED_NAME|NUMERAL|STRAY|__ANON|[$]END",
                 diagnostic.message + diagnostic.help,
             )
+            assert [each for each in terminals if each not in text] == []
     else:
         assert rulegen.parse(str(rules)) == rules
 

@@ -58,7 +58,7 @@ class ConditionLowering(ExpressionLowering):
                 if self.types[condition.name].kind == "text" and is_ordering(condition):
                     return self._computed(as_computed(condition), negate)
                 return opposite(condition) if negate else condition
-            case And() if not negate and len(condition.parts) > 1 and all(map(_is_lowered, condition.parts)):
+            case And() if not negate and len(condition.parts) > 1 and _are_lowered(condition.parts):
                 return cast(Positive, condition)  # Most rules are like this, and large files have thousands.
             case And() | Or():
                 join = all_of if isinstance(condition, And) != negate else any_of
@@ -218,8 +218,14 @@ class ConditionLowering(ExpressionLowering):
         return ComputedTest(operand(left), predicate, (operand(right),))
 
 
-def _is_lowered(condition: Condition) -> bool:
-    return isinstance(condition, Compare) and (condition.operator == "=" or not isinstance(condition.value, str))
+def _are_lowered(parts: Iterable[Condition]) -> bool:
+    for part in parts:
+        if type(part) is Compare:
+            if isinstance(part.value, str) and part.operator not in ("=", "!="):
+                return False
+        elif not isinstance(part, (Member, Missing)):
+            return False
+    return True
 
 
 def _among(name: Name, values: tuple[Value, ...], span: Span | None) -> Positive:

@@ -1,9 +1,11 @@
 """Statements to nodes, constraints and claims."""
 
+from itertools import chain
+from operator import attrgetter
 from typing import assert_never
 
 from rulegen.caching import CachedOn
-from rulegen.rules.conditions import And, Positive, each_test
+from rulegen.rules.conditions import Positive, each_test
 from rulegen.rules.expressions import Name
 from rulegen.rules.lowering.conditions import ConditionLowering
 from rulegen.rules.lowering.ranking import best_first
@@ -54,7 +56,7 @@ def _node(lowering: ConditionLowering, decision: Decision) -> DecisionNode:
         case _:
             assert_never(decision.policy)
     given = (outcome.name for arm in arms for outcome in arm.outcomes if isinstance(outcome, Name))
-    reads = tuple(dict.fromkeys((*_tested(And(tuple(arm.condition for arm in arms))), *given)))
+    reads = tuple(dict.fromkeys((*_tested(*(arm.condition for arm in arms)), *given)))
     otherwise = arms[-1] if decision.otherwise else None
     return DecisionNode(decision.name, policy, tuple(arms), otherwise, decision.names, reads, decision)
 
@@ -63,7 +65,7 @@ def _claim(lowering: ConditionLowering, requirement: Requirement) -> Claim:
     match requirement:
         case Implies():
             premise, conclusion = lowering.condition(requirement.premise), lowering.condition(requirement.claim)
-            return Implication(_tested(And((conclusion, premise))), requirement, premise, conclusion)
+            return Implication(_tested(conclusion, premise), requirement, premise, conclusion)
         case Ignores():
             pair = requirement.decision, requirement.input
             return Independence(pair, requirement, *pair)
@@ -74,5 +76,5 @@ def _claim(lowering: ConditionLowering, requirement: Requirement) -> Claim:
             assert_never(requirement)
 
 
-def _tested(condition: Positive) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(test.name for test in each_test(condition)))
+def _tested(*conditions: Positive) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(attrgetter("name"), chain.from_iterable(map(each_test, conditions)))))
