@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rulegen.proofs.bits import overlapping
 from rulegen.proofs.formulas import Box
-from rulegen.proofs.space import Space
+from rulegen.proofs.space import Space, space_of
 from rulegen.rules.conditions import And, AnyCondition, Condition, Or, Positive, all_of, each_test
 from rulegen.rules.program import DecisionNode, Program
 from rulegen.rules.raising import as_written
@@ -39,7 +39,7 @@ class _Conjunction(NamedTuple):
 
 def tree_of(program: Program, decision: DecisionNode) -> TreeNode:
     """Each node splits on a name that tells the rules below it apart. `otherwise` is left out."""
-    space, root = Space(program), TreeNode()
+    space, root = space_of(program), TreeNode()
     conjunctions = [_conjunction(space, arm.position, path) for arm in decision.rules for path in paths(arm.matches)]
     waiting = [(root, conjunctions)] if conjunctions else []
     for node, conjunctions in waiting:

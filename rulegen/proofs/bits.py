@@ -19,10 +19,13 @@ def span(start: int, stop: int) -> int:
     return (1 << stop) - (1 << start)
 
 
-def runs(bits: int) -> Iterator[tuple[int, int]]:
+def runs(bits: int) -> list[tuple[int, int]]:
     """Where each stretch of consecutive members starts and stops."""
+    stop = bits.bit_length()
+    if bits and bits >> (start := stop - bits.bit_count()) << start == bits:
+        return [(start, stop)]
     edges = members(bits ^ (bits << 1))
-    return zip(edges, edges, strict=True)
+    return list(zip(edges, edges, strict=True))
 
 
 def run_around(bits: int, member: int) -> int:

@@ -12,7 +12,7 @@ from rulegen.proofs.findings.redundant_rules import RedundantRules
 from rulegen.proofs.findings.redundant_tests import redundant_tests
 from rulegen.proofs.findings.requirements import objection
 from rulegen.proofs.findings.similar_names import similar_names
-from rulegen.proofs.space import EncodedRules, OutOfTimeError, Space
+from rulegen.proofs.space import EncodedRules, OutOfTimeError, Space, space_of
 from rulegen.proofs.wording import MORE_TIME
 from rulegen.rules.lowering import lowered
 from rulegen.rules.program import Program
@@ -28,12 +28,12 @@ _Streams = dict[str, Iterator[Diagnostic]]
 def errors(rules: RuleSet, timeout: float) -> list[Diagnostic]:
     if not rules.requirements and not any(map(could_conflict, lowered(rules).decisions.values())):
         return []
-    return [each for each in _errors(Space(lowered(rules), timeout), DEFAULT_LIMIT) if each.severity == "error"]
+    return [each for each in _errors(space_of(lowered(rules), timeout), DEFAULT_LIMIT) if each.severity == "error"]
 
 
 def findings(rules: RuleSet, timeout: float, limit: int) -> list[Diagnostic]:
     """Errors, then warnings, each in the order of the file."""
-    space = Space(lowered(rules), timeout)
+    space = space_of(lowered(rules), timeout)
     found = _errors(space, limit)
     for encoded in map(space.encoded.__getitem__, space.program.decisions):
         found += _capped(encoded, _warnings(space, encoded), limit)

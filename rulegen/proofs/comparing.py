@@ -8,12 +8,13 @@ from itertools import islice
 from rulegen.proofs.comparison.changed_regions import Side, changed_regions
 from rulegen.proofs.comparison.declarations import AssumptionChange, input_change
 from rulegen.proofs.comparison.miter import Miter, miter
+from rulegen.proofs.comparison.slicing import sliced
 from rulegen.proofs.difference import Difference, Move, Region
 from rulegen.proofs.edits import Edit
 from rulegen.proofs.examples import example
 from rulegen.proofs.region_counting import RegionCounter
 from rulegen.proofs.search import Search
-from rulegen.proofs.space import NotProvedError, Space, UnsettledError
+from rulegen.proofs.space import NotProvedError, UnsettledError, space_of
 from rulegen.rules.conditions import ALWAYS, And, Condition, Not, names_tested
 from rulegen.rules.lowering import lowered
 from rulegen.rules.model import Decision, Implies
@@ -39,10 +40,11 @@ def compare(
     elif decision not in _outputs(old):
         difference = replace(difference, added=(decision,))
     compared = shared_decisions(old, new, decision)
+    old, new = sliced(old, new)
     if (both := miter(old, new)) is None:
         return replace(difference, incomparable=compared)
     difference = replace(difference, assumptions=tuple(_assumption_changes(old, new, both, deadline)))
-    space = Space(lowered(both.rules), deadline - time.monotonic())
+    space = space_of(lowered(both.rules), deadline - time.monotonic())
     search, regions, alike, more, unproved, unsettled = Search(space), [], [], [], [], []
     _relate_versions(search, both)
     for name in final_first(new, compared):
@@ -125,7 +127,7 @@ def _assumption_changes(old: RuleSet, new: RuleSet, both: Miter, deadline: float
                 continue
             accepting = replace(both.rules, assumptions=(*limits, *other.assumptions))
             # The requirement is only there to have its tests cut the axes.
-            space = Space(
+            space = space_of(
                 lowered(replace(accepting, requirements=(Implies(ALWAYS, Not(marked.condition)),))),
                 deadline - time.monotonic(),
             )

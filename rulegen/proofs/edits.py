@@ -1,13 +1,13 @@
-"""Which rules were edited between two files: matched by their logic (Ratcliff and Obershelp), then by id or place."""
+"""Which rules were edited between two files: matched by their logic, then by id or place."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
+from rulegen.proofs.alignment import changed_rules, rule_logic
 from rulegen.rules.model import Decision, Rule
-from rulegen.rules.printing import outcomes_text, rule_text
+from rulegen.rules.printing import rule_text
 from rulegen.rules.rule_set import RuleSet
 
 
@@ -52,15 +52,9 @@ def edits_between(old: RuleSet, new: RuleSet, names: Sequence[str]) -> tuple[Edi
 
 
 def _edits(old: Decision, new: Decision) -> Iterator[Edit]:
-    numbers: dict[Hashable, int] = {}
-    before, after = (
-        [numbers.setdefault((rule.condition, outcomes_text(rule)), len(numbers)) for rule in each.all_rules]
-        for each in (old, new)
-    )
-    steps = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    before, after, stretches = rule_logic(old), rule_logic(new), changed_rules(old, new)
     # The positions that are still unmatched, each with the stretch of changes that it is in.
-    gone = {at: n for n, (tag, start, stop, _, _) in enumerate(steps) if tag != "equal" for at in range(start, stop)}
-    come = {at: n for n, (tag, _, _, start, stop) in enumerate(steps) if tag != "equal" for at in range(start, stop)}
+    gone, come = ({at: n for n, stretch in enumerate(stretches) for at in stretch[side]} for side in (0, 1))
 
     def paired(old_key: Callable[[int], Hashable], new_key: Callable[[int], Hashable]) -> dict[int, int]:
         """Old positions by new, where their keys are equal and not `None`."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rulegen.proofs.axes import RangeAxis
 from rulegen.proofs.bits import runs
-from rulegen.proofs.formulas import Box
+from rulegen.proofs.formulas import Box, Masks
 from rulegen.proofs.space import EncodedRules, Space
 from rulegen.rules.conditions import all_of, conjuncts, names_tested, without_not
 from rulegen.rules.model import Count, Rule
@@ -13,48 +13,70 @@ from rulegen.rules.model import Count, Rule
 
 def merged_rules(space: Space, encoded: EncodedRules, pinned: Collection[int]) -> list[Rule]:
     """The decision's rules, with each joined to an earlier neighbour where it has one."""
-    rules = {position: arm.written for position, arm in enumerate(encoded.node.arms)}
     if encoded.node.collects or encoded.has_rival_outcomes:
         return list(encoded.node.written.all_rules)
-    latest: dict[object, int] = {}
-    # For a rule that has taken others in: the name that it grew along, and its cells there.
+    arms = encoded.node.arms
+    rules = {position: arm.written for position, arm in enumerate(arms)}
+    # A rule is rewritten name by name, which will not do for what a test computes in place.
+    written = {*space.program.inputs, *space.program.written.defining}
+    boxes = {
+        position: _Keyed(box.masks, rules[position])
+        for position, box in enumerate(encoded.formulas[: len(encoded.node.rules)])
+        if position not in pinned and isinstance(box, Box) and written.issuperset(box.masks)
+    }
+    # A rule that has grown may have a new neighbour.
+    while grown := _merge_once(space, encoded, rules, boxes):
+        for host, (name, cells) in grown.items():
+            rules[host] = _with_cells(space, rules[host], name, cells)
+            masks = {**boxes[host].masks, name: cells}
+            if cells == space.axes[name].full:
+                del masks[name]
+            boxes[host] = _Keyed(masks, rules[host])
+    return [rules[at] for at in sorted(rules, key=lambda at: arms[at].position)]
+
+
+class _Keyed:
+    """A rule's box. Rules that are neighbours along a name have the same hash under it, and others all but never do."""
+
+    def __init__(self, masks: Masks, rule: Rule) -> None:
+        self.masks, self._outcomes = masks, rule.outcomes
+        # An int's own hash does not tell apart runs of bits whose ends lie 61 apart.
+        sides = {name: hash((name, mask, mask.bit_count(), mask.bit_length())) for name, mask in masks.items()}
+        whole = hash(self._outcomes) + sum(sides.values())
+        self.names = {whole - side + hash(name): name for name, side in reversed(sides.items())}
+
+    def is_neighbour(self, other: "_Keyed", name: str) -> bool:
+        is_alike = name in other.masks and {**self.masks, name: 0} == {**other.masks, name: 0}
+        return is_alike and self._outcomes == other._outcomes
+
+
+def _merge_once(
+    space: Space, encoded: EncodedRules, rules: dict[int, Rule], boxes: dict[int, _Keyed]
+) -> dict[int, tuple[str, int]]:
+    """Removes the rules that are taken in. For each that took some: the name it grew along, and its cells there."""
+    latest: dict[int, int] = {}
     grown: dict[int, tuple[str, int]] = {}
-    for position, arm in enumerate(encoded.node.rules):
+    for position, box in list(boxes.items()):
         space.check_deadline()
-        box, rule = encoded.formulas[position], arm.written
-        if position in pinned or not isinstance(box, Box) or not _names_are_written(space, box):
-            continue
-        sides = frozenset(box.masks.items())
-        keys = {name: (rule.outcomes, name, sides - {(name, mask)}) for name, mask in reversed(list(box.masks.items()))}
-        for name, key in keys.items():
+        for key, name in () if latest.keys().isdisjoint(box.names) else box.names.items():
             host = latest.get(key)
-            if host is None or not _may_rise(encoded, box, position, host):
+            if host is None or not (box.is_neighbour(boxes[host], name) and _may_rise(encoded, box, position, host)):
                 continue
-            direction, cells = grown.get(host) or (name, _cells(encoded, host, name))
+            direction, cells = grown.get(host) or (name, boxes[host].masks[name])
             union, axis = cells | box.masks[name], space.axes[name]
-            is_plain = not isinstance(axis, RangeAxis) or len(list(runs(union & axis.present))) == 1
-            if direction == name and union and is_plain and len({rule.because, rules[host].because} - {None}) < 2:
+            is_plain = not isinstance(axis, RangeAxis) or len(runs(union & axis.present)) == 1
+            reasons = {rules[position].because, rules[host].because} - {None}
+            if direction == name and union and is_plain and len(reasons) < 2:
                 grown[host] = name, union
                 rules[host] = _with_notes_of(rules[host], rules.pop(position))
+                del boxes[position]
                 break
         else:
-            latest |= dict.fromkeys(keys.values(), position)
-    for host, (name, cells) in grown.items():
-        rules[host] = _with_cells(space, rules[host], name, cells)
-    return [rules[at] for at in sorted(rules, key=lambda at: encoded.node.arms[at].position)]
+            latest |= dict.fromkeys(box.names, position)
+    return grown
 
 
-def _names_are_written(space: Space, box: Box) -> bool:
-    """A rule is rewritten name by name, which will not do for what a test computes in place."""
-    return all(name in space.program.inputs or name in space.program.written.defining for name in box.masks)
-
-
-def _cells(encoded: EncodedRules, position: int, name: str) -> int:
-    box = encoded.formulas[position]
-    return box.masks[name] if isinstance(box, Box) else 0
-
-
-def _may_rise(encoded: EncodedRules, box: Box, position: int, host: int) -> bool:
+def _may_rise(encoded: EncodedRules, box: _Keyed, position: int, host: int) -> bool:
     """Whether a rule can move up to its host without taking records from a rule with another outcome."""
     alike = encoded.giving[encoded.outcomes[position]]
     return not encoded.index.meeting(box.masks, encoded.before(position) & ~encoded.before(host) & ~alike)

@@ -11,7 +11,7 @@ from rulegen.proofs.comparing import compare
 from rulegen.proofs.findings.redundant_rules import RedundantRules
 from rulegen.proofs.findings.redundant_tests import Shortener
 from rulegen.proofs.merging import merged_rules
-from rulegen.proofs.space import EncodedRules, OutOfTimeError, Space, UnsettledError
+from rulegen.proofs.space import EncodedRules, OutOfTimeError, Space, UnsettledError, space_of
 from rulegen.rules.conditions import ALWAYS, And, ComputedTest, Missing, each_test, values_in
 from rulegen.rules.lowering import lowered
 from rulegen.rules.model import Decision, Implies, Output, Rule
@@ -30,10 +30,9 @@ def simplified(rules: RuleSet, timeout: float) -> RuleSet:
     if rules.inferred and set(inferred_inputs(result)) != set(rules.inputs):
         # The tests that went were what declared an input. No `input` line can spell one that has no type.
         untyped = any(each.untyped for each in rules.inputs)
-        result = _reduced(rules, deadline, pin=True) if untyped else replace(result, inferred=False)
+        result = _reduced(rules, deadline, pin=True) if untyped else replace(result, inferred=False, source=None)
     if result == rules:
         return rules
-    result = replace(result, source=None)
     proof = compare(rules, result, deadline - time.monotonic(), limit=1)
     if proof.unproved:
         raise UnsettledError if proof.unsettled else OutOfTimeError
@@ -45,7 +44,7 @@ def simplified(rules: RuleSet, timeout: float) -> RuleSet:
 def _reduced(rules: RuleSet, deadline: float, pin: bool) -> RuleSet:
     steps: list[_Step] = [_without_redundant_rules, _without_redundant_tests, _with_neighbours_merged]
     turns, quiet = cycle(steps), 0
-    space = Space(lowered(rules), deadline - time.monotonic())
+    space = space_of(lowered(rules), deadline - time.monotonic())
     while quiet < len(steps) and not space.is_empty:
         step, quiet = next(turns), quiet + 1
         decisions = tuple(
@@ -54,7 +53,7 @@ def _reduced(rules: RuleSet, deadline: float, pin: bool) -> RuleSet:
         )
         if decisions != rules.decisions and (shorter := _readable(rules, decisions)).decisions != rules.decisions:
             rules, quiet = shorter, 0
-            space = Space(lowered(rules), deadline - time.monotonic())
+            space = space_of(lowered(rules), deadline - time.monotonic())
     return rules
 
 
@@ -128,7 +127,7 @@ def _readable(rules: RuleSet, decisions: tuple[Decision, ...]) -> RuleSet:
 
 def _with_decisions(rules: RuleSet, decisions: tuple[Decision, ...]) -> RuleSet:
     """With `output` lines for decisions that are still tested for an outcome which no rule gives any more."""
-    after = replace(rules, decisions=decisions)
+    after = replace(rules, decisions=decisions, source=None)
     old, new = types_of(rules), types_of(after)
     lost = {
         name: {*(old[name].values or ())} - {*(new[name].values or ())} for each in decisions for name in each.names

@@ -5,11 +5,14 @@ A computed value has an axis too, but only the theory solver knows which of its 
 
 import math
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
+from copy import copy
 from functools import cached_property
+from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
+from rulegen.caching import CachedOn
 from rulegen.proofs.axes import ListAxis, derived_axis, input_axis
 from rulegen.proofs.bits import members, span
 from rulegen.proofs.formulas import (
@@ -54,11 +57,11 @@ class Space:
     def __init__(self, program: Program, timeout: float = math.inf) -> None:
         self.program = program
         self.allow(timeout)
-        tests: dict[str, dict[object, Test]] = defaultdict(dict)
-        for condition in _conditions(program):
-            for test in each_test(condition):
-                tests[test.name][_spelling(test)] = test
-        self.axes = {name: input_axis(each, list(tests[name].values())) for name, each in program.inputs.items()}
+        tests: dict[str, list[Test]] = defaultdict(list)
+        written = list(chain.from_iterable(map(each_test, _conditions(program))))
+        for test in dict(zip(_spellings(written), written, strict=True)).values():
+            tests[test.name].append(test)
+        self.axes = {name: input_axis(each, tests[name]) for name, each in program.inputs.items()}
         self.is_empty = not all(axis.full for axis in self.axes.values())
         # By node, the rules of each decision, and those that stand for `count` and `contains` on a list.
         self.encoded: dict[str, EncodedRules] = {}
@@ -71,7 +74,7 @@ class Space:
                     self.decisions[name] = EncodedDecision(self, node, name)
                     self.axes[name] = self.decisions[name].axis
                 else:
-                    self.axes[name] = derived_axis(name, program.types[name], list(tests[name].values()))
+                    self.axes[name] = derived_axis(name, program.types[name], tests[name])
             if rules:
                 is_whole = len(rules.outputs) == 1 and node.name in self.decisions
                 self.encoded[node.name] = (
@@ -95,12 +98,17 @@ class Space:
     def formula(self, condition: Positive) -> Formula:
         if isinstance(condition, And):
             masks: dict[str, int] = {}
-            nested = []
+            nested, known = [], self._masks
             for part in condition.parts:
-                if isinstance(part, (And, Or)):
+                if type(part) is Compare:
+                    mask = known.get((part.name, part.operator, part.value)) or self.mask(part)
+                elif isinstance(part, (And, Or)):
                     nested.append(self.formula(part))
+                    continue
                 else:
-                    masks[part.name] = self.mask(part) & masks[part.name] if part.name in masks else self.mask(part)
+                    mask = self.mask(part)
+                name = part.name
+                masks[name] = mask & masks[name] if name in masks else mask
             return conjunction([Box(masks), *nested]) if nested else Box(masks)
         if isinstance(condition, Or):
             return disjunction([self.formula(part) for part in condition.parts])
@@ -117,7 +125,7 @@ class Space:
         return lowering
 
     def mask(self, test: Test) -> int:
-        spelling = _spelling(test)
+        spelling = (test.name, test.operator, test.value) if type(test) is Compare else test
         if (mask := self._masks.get(spelling)) is None:
             mask = self._masks[spelling] = self.axes[test.name].mask(test)
         return mask
@@ -150,6 +158,16 @@ class Space:
         nodes = [self.encoded[node.name].node for node in self.program.chain(names, self.computed)]
         names.update(name for node in nodes for name in node.reads)
         return [name for name in self.axes if name in names and name not in self.decisions]
+
+
+def space_of(program: Program, timeout: float = math.inf) -> Space:
+    """With a clock of its own. Its axes, formulas and indexes are worked out once for the program."""
+    space = copy(_untimed_space(program))
+    space.allow(timeout)
+    return space
+
+
+_untimed_space = CachedOn(Space)
 
 
 class DnfTerm(NamedTuple):
@@ -197,6 +215,26 @@ class EncodedRules:
         return BoxIndex([bounding_box(term.formula) for term in self.terms])
 
     @cached_property
+    def isolated(self) -> list[bool]:
+        """For each term, whether its box holds some cells, and shares them with no other rule's but `otherwise`."""
+        rules, meeting = self.before(len(self.node.rules)), self.index.meeting
+        return [meeting(bounding_box(term.formula), rules) == 1 << place for place, term in enumerate(self.terms)]
+
+    @cached_property
+    def is_tiling(self) -> bool:
+        """Whether the terms are disjoint boxes of inputs with as many cells as the grid, and so leave no gap."""
+        axes, boxes = self._space.axes, [term.formula.masks for term in self.terms if isinstance(term.formula, Box)]
+        if self.is_chained or len(boxes) < len(self.terms) or not all(self.isolated):
+            return False
+        sizes = {name: axes[name].full.bit_count() for name in self.node.reads}
+        whole = math.prod(sizes.values())
+
+        def cells(box: Masks) -> int:
+            return whole // math.prod(map(sizes.__getitem__, box)) * math.prod(map(int.bit_count, box.values()))
+
+        return sum(map(cells, boxes)) == whole
+
+    @cached_property
     def giving(self) -> dict[int, int]:
         """The terms with each outcome."""
         found: dict[int, int] = defaultdict(int)
@@ -225,15 +263,18 @@ class EncodedRules:
 
     @cached_property
     def _first_terms(self) -> list[int]:
-        firsts = {term.position: place for place, term in reversed(list(enumerate(self.terms)))}
-        return [*sorted(firsts.values()), len(self.terms)]
+        return list(accumulate(Counter(term.position for term in self.terms).values(), initial=0))
 
     def before(self, position: int) -> int:
         """The terms of the rules above that one."""
-        return span(0, self._first_terms[position])
+        return (1 << self._first_terms[position]) - 1
 
     def own(self, position: int) -> int:
         return span(self._first_terms[position], self._first_terms[position + 1])
+
+    def is_isolated(self, position: int) -> bool:
+        """Whether the rule is one box, which is `isolated`."""
+        return isinstance(self.formulas[position], Box) and self.isolated[self._first_terms[position]]
 
     def near(self, scope: Masks, among: int = -1) -> list[DnfTerm]:
         """The terms that might hold somewhere in the box, in order."""
@@ -381,6 +422,6 @@ def _is_listed(node: DecisionNode, place: int) -> bool:
     return not node.collects and not any(isinstance(arm.outcomes[place], Name) for arm in node.arms)
 
 
-def _spelling(test: Test) -> object:
+def _spellings(tests: Iterable[Test]) -> list[object]:
     # Most tests are comparisons, and a tuple hashes several times faster than a dataclass.
-    return (test.name, test.operator, test.value) if isinstance(test, Compare) else test
+    return [(test.name, test.operator, test.value) if type(test) is Compare else test for test in tests]

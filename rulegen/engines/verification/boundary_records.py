@@ -11,7 +11,7 @@ from rulegen.engines.verification.record_finder import REPEATED_TESTS, RecordFin
 from rulegen.engines.verification.record_finder import Record as Record
 from rulegen.exports.plan import Plan
 from rulegen.notices import note
-from rulegen.proofs.space import OutOfTimeError, Space
+from rulegen.proofs.space import OutOfTimeError, Space, space_of
 from rulegen.rules.program import Program
 from rulegen.rules.spelling import name_text
 
@@ -23,10 +23,10 @@ _SECONDS = 30
 
 def boundary_records(program: Program, wanted: Sequence[str]) -> list[Record]:
     """Records that fire each rule, lie on and beside each threshold, meet two rules at once, or are invalid."""
-    plan, space, inputs = Plan(program, wanted), Space(program), program.inputs.values()
+    plan, space, inputs = Plan(program, wanted), space_of(program), program.inputs.values()
     searched = [(space, decision.name) for decision in reversed(plan.decisions)]
     if corners := with_corners(plan):
-        searched.append((Space(corners), CORNERS))
+        searched.append((space_of(corners), CORNERS))
     firing: list[Record] = []
     changes: list[tuple[Record, Record]] = []
     births = ages(plan)

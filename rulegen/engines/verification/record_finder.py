@@ -12,6 +12,7 @@ from rulegen.notices import progress
 from rulegen.proofs.bits import lowest
 from rulegen.proofs.formulas import (
     TRUE,
+    Box,
     Conjunction,
     Disjunction,
     Formula,
@@ -19,6 +20,7 @@ from rulegen.proofs.formulas import (
     Negation,
     at,
     bounding_box,
+    common,
     conjunction,
 )
 from rulegen.proofs.possibilities import beside
@@ -50,6 +52,7 @@ class RecordFinder:
         self._searches = Searches(space, encoded)
         # The rules to probe, by position. A slip could wake one that never fires, but a long list has too many.
         self._live = set(range(_DEAD_RULES_PROBED))
+        self._is_free = not (encoded.is_chained or space.broken or space.is_empty)
         self.fired: dict[int, Point] = {}
         self.given_up, self._work, self._random = False, 0, random.Random(0)
         self._examples: dict[tuple[str, int], Value | None] = {}
@@ -66,7 +69,7 @@ class RecordFinder:
                 self._live.add(term.position)
                 self.fired[term.position] = point
                 yield self._record(point)
-        if encoded.node.otherwise is None:
+        if encoded.node.otherwise is None and not encoded.is_tiling:
             gap = _found(Search(self._space), Negation(Disjunction(encoded.formulas)))
             yield from () if gap is None else (self._record(gap),)
 
@@ -75,8 +78,8 @@ class RecordFinder:
         for position, rule in enumerate(rules):
             progress("Building records", (1 + position / len(rules)) / 2)
             for test, around in _tests_in_place(rule.condition, ()) if position in self._live else ():
-                repeats += test in probed
-                if test not in probed or repeats <= REPEATED_TESTS:
+                repeats += (is_repeat := test in probed)
+                if not is_repeat or repeats <= REPEATED_TESTS:
                     near = self._beside_computed if test.name in self._space.computed else self._beside
                     found = list(near(test, position, self._sensitising(around)))
                     probed.update([test] if found else [])
@@ -137,8 +140,16 @@ class RecordFinder:
         if encoded.node.collects:
             return _found(self._searches.around(box), where, self._reaching(position, box))
         earlier, later = encoded.before(position), ~encoded.before(position + 1)
-        outcome = encoded.outcomes[position]
-        if (crowd := encoded.index.meeting(box).bit_count()) > _CROWD:
+        outcome, met = encoded.outcomes[position], encoded.index.meeting(box)
+        if isinstance(where, Box) and self._is_free and all(box.values()):
+            # No other rule matches a record in an isolated term, so the index is enough.
+            telling = met & (encoded.own(position) | (later & ~encoded.giving[outcome]))
+            best = telling or (met & later if encoded.is_tiling else 0)
+            if best and encoded.is_isolated(found := encoded.terms[lowest(best)].position):
+                return self._corner(common([box, bounding_box(encoded.formulas[found])]))
+            if not best and encoded.is_tiling:
+                return None
+        if (crowd := met.bit_count()) > _CROWD:
             reaching = None
             for guess in self._guesses(box, self.fired.get(position, {})):
                 if guess.holds(where) and guess.is_valid and encoded.first_holding(guess, earlier) is None:
@@ -154,6 +165,9 @@ class RecordFinder:
             return None
         shows = _falls_elsewhere(encoded.near(box, later), outcome)
         return point if point.holds(shows) else _found(search, where, reached, shows) or point
+
+    def _corner(self, box: Masks) -> Point:
+        return Point(self._space, {name: lowest(mask) for name, mask in box.items()})
 
     def _reaching(self, position: int, box: Masks) -> Formula:
         """Where no earlier rule stands in the way."""

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from itertools import zip_longest
 
+from rulegen.proofs.alignment import changed_stretches
 from rulegen.proofs.comparison.unfolding import TooLongError, condition_of, decided_by, unfolded
 from rulegen.proofs.difference import Move, Region
 from rulegen.proofs.edits import Edit
@@ -26,8 +27,8 @@ from rulegen.proofs.formulas import (
 )
 from rulegen.proofs.regions import widen
 from rulegen.proofs.rulings import Ruling
-from rulegen.proofs.search import Search, pieces
-from rulegen.proofs.space import EncodedDecision, Point, Space
+from rulegen.proofs.search import Search, around_each, is_worth_splitting, pieces
+from rulegen.proofs.space import DnfTerm, EncodedDecision, Point, Space
 from rulegen.proofs.wording import outcome_text
 from rulegen.rules.conditions import And, ComputedTest, Condition, Missing, all_of, any_of
 from rulegen.rules.evaluator import trace
@@ -76,6 +77,10 @@ class Side:
 
     def block_at(self, point: Point) -> _Block:
         return self.block(next(iter(point.fired(self.encoded)), None))
+
+    def spelling(self, term: DnfTerm) -> Hashable:
+        """With the outcome's spelling, since `true` equals `1`."""
+        return _spelling(term.formula), repr(self.outcomes[term.position])
 
     def decides(self, record: Facts) -> Ruling:
         facts, fired = trace(self._rules, record)
@@ -139,9 +144,34 @@ def _between_literals(
 
     for (was, now), _ in rows.most_common():
         yield from meeting(was, now, None)
-    for part, limit in pieces(search, max(before.encoded, after.encoded, key=lambda encoded: len(encoded.terms))):
+    for part, limit in _places_to_look(search, before, after):
         while (point := part.find(limit, *unreported)) is not None:
             yield from meeting(before.block_at(point), after.block_at(point), point)
+
+
+def _places_to_look(whole: Search, before: Side, after: Side) -> Iterator[tuple[Search, Formula]]:
+    """Of the terms that both versions have in one order, the same is the first to hold. So only the others matter."""
+    larger = max(before.encoded, after.encoded, key=lambda encoded: len(encoded.terms))
+    if not is_worth_splitting(whole, larger):
+        return iter([(whole, TRUE)])
+    stretches = changed_stretches(*(list(map(side.spelling, side.encoded.terms)) for side in (before, after)))
+    changed = [
+        side.encoded.terms[at].formula
+        for stretch in stretches
+        for side, places in zip((before, after), stretch, strict=True)
+        for at in places
+    ]
+    distinct = list({_spelling(each): each for each in changed}.values())
+    if len(distinct) >= len(larger.terms) or not all(map(bounding_box, distinct)):
+        return pieces(whole, larger)
+    return around_each(whole.space, distinct)
+
+
+def _spelling(formula: Formula) -> Hashable:
+    """Equal only for formulas that are."""
+    if isinstance(formula, Box):
+        return frozenset(formula.masks.items())
+    return type(formula).__name__, *map(_spelling, [formula.part] if isinstance(formula, Negation) else formula.parts)
 
 
 def _literal(given: Ruling) -> Hashable:

@@ -32,9 +32,9 @@ def conflicts(space: Space, encoded: EncodedRules) -> Iterator[Diagnostic]:
         return
     searches, arms = Searches(space, encoded), encoded.node.arms
     reported = set()
-    for term in encoded.terms:
-        if term.position == len(encoded.node.rules):
-            break
+    for term, is_isolated in zip(encoded.terms, encoded.isolated, strict=True):
+        if is_isolated or term.position == len(encoded.node.rules):
+            continue
         scope = bounding_box(term.formula)
         rivals = encoded.near(scope, encoded.before(term.position) & ~encoded.giving[term.outcome])
         search = None
@@ -115,7 +115,7 @@ def _conflict(space: Space, decision: str, first: Arm, second: Arm, point: Point
 
 def gaps(space: Space, encoded: EncodedRules) -> Iterator[Diagnostic]:
     decision = encoded.node
-    if not decision.may_be_undecided:
+    if not decision.may_be_undecided or encoded.is_tiling:
         return
     undecided: Formula = Negation(
         Disjunction(

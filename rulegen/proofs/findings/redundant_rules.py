@@ -8,7 +8,8 @@ from typing import NamedTuple
 from rulegen.language.diagnostics import Code, Diagnostic
 from rulegen.notices import listed
 from rulegen.proofs.examples import example
-from rulegen.proofs.formulas import Box, Disjunction, Formula, Negation, bounding_box
+from rulegen.proofs.findings.witnesses import Witnesses
+from rulegen.proofs.formulas import Disjunction, Formula, Negation, bounding_box, names_in
 from rulegen.proofs.search import Search, Searches
 from rulegen.proofs.space import EncodedRules, Point, Space, UnsettledError
 from rulegen.proofs.wording import doubt, rule_name
@@ -42,6 +43,7 @@ class RedundantRules:
     def __init__(self, space: Space, encoded: EncodedRules) -> None:
         self._space, self._encoded, self._arms = space, encoded, encoded.node.arms
         self._searches = Searches(space, encoded)
+        self._witnesses = Witnesses(space, encoded)
         self._positions = range(len(self._arms))
         # Whether a rule's work could pass to a later one, and only so.
         self._has_heirs = not encoded.node.collects and not encoded.has_rival_outcomes
@@ -134,7 +136,7 @@ class RedundantRules:
         """Whether some record is known to have another outcome without the rule."""
         if position not in self._needed:
             self._needed[position] = self._has_heirs and (
-                self._stands_alone(position) or self._seek(position, -1).point is not None
+                self._is_plainly_needed(position) or self._seek(position, -1).point is not None
             )
         return self._needed[position]
 
@@ -148,15 +150,19 @@ class RedundantRules:
                 self._doubts[position] = "for which {} fires"
         return self._fires[position].is_excluded
 
-    def _stands_alone(self, position: int) -> bool:
-        """The usual case in a learned file, which needs no search."""
-        encoded, formula = self._encoded, self._encoded.formulas[position]
-        if not isinstance(formula, Box) or encoded.is_chained or not all(formula.masks.values()):
+    def _is_plainly_needed(self, position: int) -> bool:
+        """Whether that is seen without the solver, as it is for most rules."""
+        encoded, formula, space = self._encoded, self._encoded.formulas[position], self._space
+        if encoded.is_chained or space.is_empty:
             return False
-        if self._space.broken and not (self._space.assumed.isdisjoint(formula.masks) and self._has_records):
-            return False
-        alike = encoded.giving[encoded.outcomes[position]]
-        return encoded.index.meeting(formula.masks, encoded.before(position) | alike) == encoded.own(position)
+        if encoded.is_isolated(position) and not self._is_like_otherwise(position):
+            return not space.broken or (space.assumed.isdisjoint(names_in(formula)) and self._has_records)
+        space.check_deadline()
+        return self._witnesses.shows_needed(position)
+
+    def _is_like_otherwise(self, position: int) -> bool:
+        outcomes = self._encoded.outcomes
+        return self._encoded.node.otherwise is not None and outcomes[position] == outcomes[-1]
 
     def _seek(self, position: int, among: int) -> _Attempt:
         """A record that the rule decides, and that the other terms `among` would not decide alike.

@@ -51,15 +51,19 @@ class Shortener:
 
     def _is_plainly_short(self, condition: Positive) -> bool:
         """Whether it only joins tests of inputs by `and`, and each one rules out a value that the others allow."""
-        masks: dict[str, list[int]] = {}
+        first: dict[str, int] = {}
+        space = self._space
         for part in conjuncts(condition):
-            if isinstance(part, (And, Or)) or part.name not in self._free:
+            if isinstance(part, (And, Or)) or (name := part.name) not in self._free:
                 return False
-            masks.setdefault(part.name, []).append(self._space.mask(part))
-        for name, each in masks.items():
-            full = self._space.axes[name].full
-            if len(each) > 2 or full in each or (len(each) == 2 and each[0] & each[1] in each):
+            if (mask := space.mask(part)) == space.axes[name].full:
                 return False
+            if name not in first:
+                first[name] = mask
+            elif first[name] & mask in (first[name], mask):
+                return False
+            else:
+                first[name] = 0  # So that a third test is left to the solver.
         return True
 
     def _shortened(self, condition: Condition, given: Formula) -> Condition:
