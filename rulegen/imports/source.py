@@ -1,6 +1,8 @@
 """The file that rules were imported from, which has a say in the findings about them."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 from rulegen.language.diagnostics import Diagnostic, RuleFileError
 from rulegen.rules.expressions import Span
@@ -12,6 +14,11 @@ from rulegen.rules.rule_set import RuleSet
 class ImportedSource(Source):
     # Where the rules may differ from the source. The rule file opens with them; other commands print them.
     caveats: tuple[str, ...] = field(default=(), kw_only=True)
+    # By code, what to do about a finding, in the format's own words.
+    advice: ClassVar[dict[str, str]] = {}
+
+    def advised(self, found: Iterable[Diagnostic]) -> list[Diagnostic]:
+        return [replace(each, help=self.advice.get(each.code, each.help)) for each in found]
 
     def reviewed(self, rules: RuleSet, found: list[Diagnostic], timeout: float, limit: int) -> list[Diagnostic]:
         """What `check` reports, given what the proofs found. A format may add findings, reword them or reorder them."""

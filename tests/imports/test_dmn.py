@@ -220,3 +220,8 @@ def test_refusals(tmp_path, xml, message):
 def test_size_limit(tmp_path):
     with pytest.raises(RulegenError, match="over 16 MB"):
         imported(tmp_path, b" " * (17 << 20))
+
+
+def test_a_list_that_two_columns_test_keeps_its_sense(tmp_path):
+    xml = model({"t": "string"}, {"d": table(["t", "t"], [['"a", "b"', '"a", "b"', "1"]])})
+    assert [evaluate(imported(tmp_path, xml), {"t": each})["d"] for each in "ac"] == [1, None]

@@ -1,6 +1,7 @@
 """Rules out to DMN and to a workbook, and back."""
 
 import math
+import random
 from datetime import date
 
 import pytest
@@ -13,8 +14,9 @@ from rulegen.exports.dmn.names import FeelNames
 from rulegen.rules.evaluator import evaluate
 from rulegen.rules.types import types_of
 from rulegen.rules.values import as_json
+from tests.conftest import EXAMPLES
 from tests.drools import SCHEMA, drools, npm_file  # noqa: F401
-from tests.random_computing_rules import computing_records, random_computing_rule_set
+from tests.random_computing_rules import TEXTS, computing_records, random_computing_rule_set
 from tests.random_rules import random_records, random_rule_set
 
 MOTOR = """
@@ -41,15 +43,10 @@ def generated(seed):
 
 
 def test_random_files_agree_with_the_evaluator_on_drools(drools, tmp_path):  # noqa: F811
-    schema, exported = etree.XMLSchema(file=str(npm_file(SCHEMA))), 0
+    schema = etree.XMLSchema(file=str(npm_file(SCHEMA)))
     for seed in range(40):
         rules, records = generated(seed)
-        try:
-            model = rulegen.export(rules, output=tmp_path / "rules.dmn", decimal=True)
-        except RulegenError as refusal:
-            assert seed % 2 and str(refusal).startswith("DMN cannot say `")
-            continue
-        exported += 1
+        model = rulegen.export(rules, output=tmp_path / "rules.dmn")
         schema.assertValid(etree.fromstring(model.encode()))
         assert rulegen.diff(rules, tmp_path / "rules.dmn").same, seed
         names = FeelNames(types_of(rules))
@@ -59,11 +56,14 @@ def test_random_files_agree_with_the_evaluator_on_drools(drools, tmp_path):  # n
             except InvalidRecord:
                 expected = {name: None for each in rules.decisions for name in each.names}
             got = drools.results(model, {names[name]: record.get(name) for name in rules.input_named})
-            got |= {key: part for each in got.values() if isinstance(each, dict) for key, part in each.items()}
+            got |= {
+                key: part
+                for name, each in got.items()
+                if isinstance(each, dict) and not name.endswith(" hits")
+                for key, part in each.items()
+            }
             for name, value in expected.items():
-                close = pytest.approx(value, rel=1e-12) if isinstance(value, float) else as_json(value)
-                assert got.get(names[name]) == close, (seed, name, record)
-    assert exported >= 25
+                assert got.get(names[name]) == as_json(value), (seed, name, record)
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -131,21 +131,69 @@ def test_an_edit_to_the_model_counts(tmp_path):
     assert evaluate(back, {"age": 22, "region": "south", "sum": 7}) == {"class": "C", "fee": 7}
 
 
-@pytest.mark.parametrize(
-    ("logic", "message"),
-    [
-        ("decide d  if x / 3 > 1 then 1", "`x / 3`: .*--decimal"),
-        ("decide d by sum  if x > 1 then 0.1  if x > 2 then 0.2", "`decide d by sum`: .*--decimal"),
-        ('decide d  if upper(t) = "A" then 1', r"`upper\(t\)`"),
-        ("decide d, e by highest  if x > 1 then x, 1  if x > 2 then 3, 2", "`decide d, e by highest`"),
-    ],
-)
-def test_what_dmn_cannot_say_is_refused_by_name(logic, message):
-    with pytest.raises(RulegenError, match=f"DMN cannot say {message}"):
-        rulegen.export(rulegen.parse(f"input x number  input t text  {logic}"), "dmn")
+def agrees_on(drools, rules, records):  # noqa: F811
+    model = rulegen.export(rules, "dmn")
+    for record in records:
+        expected, got = evaluate(rules, record), drools.results(model, record)
+        assert {name: got[name] for name in expected} == expected, record
 
 
-def test_whole_numbers_need_no_decimal_option(drools):  # noqa: F811
+def test_fractions_are_computed_as_doubles(drools):  # noqa: F811
+    forms = ["x + y", "x - y", "x * y", "x / y", "x ^ 3", "round(x, 2)", "round(y, -1)"]
+    rules = rulegen.parse(
+        "input x number  input y number  decide over  if x + y > 0.3 then true  otherwise false\n"
+        "decide total by sum  if x > 0 then x  if y > 0 then 0.1  if y > 0.1 then 0.2\n"
+        + "\n".join(f"decide d{at}  otherwise {form}" for at, form in enumerate(forms))
+    )
+    rng = random.Random(0)
+    pairs = [(0.1, 0.2), (1.005, 0), (0.49999999999999994, 0.5), (1, 1e-16), (0.3, 0.3), (-1e-60, 1000), (0.25, 4)]
+    pairs += [(round(rng.uniform(-9, 99), 2), rng.random() * 10 ** rng.randint(-3, 3)) for _ in range(5)]
+    agrees_on(drools, rules, [{"x": x, "y": y} for x, y in pairs])
+
+
+def test_text_functions_are_the_languages(drools):  # noqa: F811
+    forms = ["upper(s)", "lower(s)", "trim(s)", "substring(s, 0, 2)", "substring(s, 1.5, 9)"]
+    rules = rulegen.parse(
+        "input s text  input t text  decide before  if s < t then true  otherwise false\n"
+        + "\n".join(f"decide d{at}  otherwise {form}" for at, form in enumerate(forms))
+    )
+    texts = [*TEXTS, " a b \n", "\ta ", "\uffff", "$1\\"]
+    agrees_on(drools, rules, [{"s": s, "t": t} for s in texts for t in ["😀" if s < "😀" else "\uffff"]])
+
+
+@pytest.mark.parametrize("policy", ["highest", "lowest"])
+def test_computed_outcomes_are_ranked(drools, tmp_path, policy):  # noqa: F811
+    rules = rulegen.parse(
+        f'input x integer optional  input t one of "b", "a" in order optional  output class one of "b", "a"\n'
+        f'decide class, fee by {policy}  if x > 0 then t, 2  if x > 1 then "b", x  if t = "a" then "a", x'
+    )
+    model = rulegen.export(rules, output=tmp_path / "rules.dmn")
+    assert rulegen.diff(rules, tmp_path / "rules.dmn").same
+    for record in ({"x": x, "t": t} for x in (None, 1, 3) for t in (None, "a", "b")):
+        got = drools.results(model, record)["class_fee"] or {"class": None, "fee": None}
+        assert got == evaluate(rules, record), record
+
+
+def test_decimal_gives_feels_own_arithmetic(drools):  # noqa: F811
+    rules = rulegen.parse("input x number  decide d  if x + 0.2 > 0.3 then 1  otherwise 0")
+    assert drools.results(rulegen.export(rules, "dmn", decimal=True), {"x": 0.1})["d"] == 0
+    assert drools.results(rulegen.export(rules, "dmn"), {"x": 0.1})["d"] == 1
+
+
+def test_an_edit_to_a_function_of_the_model_counts(tmp_path):
+    rules, path = rulegen.parse("input x number  decide d  if x / 3 > 1 then 1  otherwise 0"), tmp_path / "rules.dmn"
+    path.write_text(rulegen.export(rules, "dmn").replace("(a) / nearest", "(a) * nearest"), "utf-8")
+    assert not rulegen.diff(rules, path).same
+
+
+@pytest.mark.parametrize("ending", ["dmn", "xlsx"])
+def test_a_learned_scorecard_comes_back_the_same(tmp_path, ending):
+    learned = rulegen.learn(EXAMPLES / "policies.csv", target="risk", method="points")
+    rulegen.export(learned, output=(path := tmp_path / f"card.{ending}"))
+    assert rulegen.diff(learned, path).same
+
+
+def test_whole_numbers_and_ages(drools):  # noqa: F811
     rules = rulegen.parse(
         "input born date  input n integer  decide d  if years(born, 2025-02-28) * n > 24 then 1  otherwise 0"
     )

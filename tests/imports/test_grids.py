@@ -86,6 +86,9 @@ def test_a_column_tells_how_to_read_its_cells(tmp_path):
     assert conditions(tmp_path, "diving", "not diving") == ['x = "diving"', 'x != "diving"']
     assert conditions(tmp_path, "Yes", "no", "yes") == ['x = "Yes"', 'x = "no"', 'x = "Yes"']
     assert conditions(tmp_path, "<500,000", ">1,000,000") == ["x < 500000", "x > 1000000"]
+    assert conditions(tmp_path, "<=250,000", ">250,001", ">£1.5m") == ["x <= 250000", "x > 250001", "x > 1500000"]
+    with pytest.raises(RulegenError, match="could be 1125 or"):
+        conditions(tmp_path, "<1.125", separator=";")
     assert conditions(tmp_path, "<1,5", "1,5", separator=";") == ["x < 1.5", "x = 1.5"]
 
 
@@ -242,6 +245,17 @@ def test_a_struck_out_rule_is_left_out_and_said_to_be(tmp_path):
     assert "Sheet1!A5 is struck out" in str(rulegen.import_rules(path))
 
 
+def test_blanks_and_words_for_no_value(tmp_path):
+    rows = "age|smoker|fee\n<25|yes|9\n|no|n/a\n25+|-|1"
+    assert logic(workbook(tmp_path, rows))[2] == 'if smoker = "no" then missing'
+
+
+def test_check_tells_how_the_table_was_read_and_advises_in_its_words(cli, tmp_path):
+    result = cli("check", str(workbook(tmp_path, "height|class\nover 1.8 m|A\nover 1.8 m, short|B")))
+    assert "`over 1.8 m` names a value and is no range" in result.err
+    assert "write `Hit policy: first` above the table" in result.out
+
+
 def test_findings_name_their_cells(tmp_path):
     found = rulegen.check(workbook(tmp_path, {"Life": "age|class\n<25|C\n25-60|B\n60-80|A"}))
     assert Counter((each.code, each.span.cell) for each in found) == {("conflict", "Life!A4"): 1, ("gap", "Life!B1"): 1}
@@ -251,6 +265,8 @@ def test_findings_name_their_cells(tmp_path):
     ("sheets", "message"),
     [
         ("age|class\n<25|C\n25+|", "B3: .*gives no outcome"),
+        ("age|smoker|class\n<25|yes|C\n|no|B\n25+|yes|B\n|no|A", "A3: .*any value, or the same as before"),
+        ("age|loading\n<25|50%\n25+|25", "B3: .*could be a percentage"),
         ("age|class\n<25|=1+1", "B2: .*never worked out"),
         ("age|class\n<25|#REF!", "B2: .*holds an error"),
         ("age||class\n<25|yes|C\n25+|no|A", "B1: .*no heading"),

@@ -1,4 +1,4 @@
-"""Expressions and conditions in FEEL, or a refusal where FEEL would mean something else."""
+"""Expressions and conditions in FEEL."""
 
 import re
 from collections.abc import Mapping
@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import assert_never
 
 from rulegen.errors import RulegenError
+from rulegen.exports.dmn.library import NAMES
 from rulegen.rules.conditions import (
     OPPOSITE,
     And,
@@ -21,7 +22,7 @@ from rulegen.rules.conditions import (
 from rulegen.rules.evaluator import COMPARISONS
 from rulegen.rules.expressions import Arithmetic, Call, Expression, Name, Negative, Operand, operands_of
 from rulegen.rules.model import Let, Outcome, Statements
-from rulegen.rules.printing import condition_text, expression_text
+from rulegen.rules.printing import expression_text
 from rulegen.rules.spelling import plain_text
 from rulegen.rules.types import order_between, type_of, types_of
 from rulegen.rules.values import Value
@@ -39,16 +40,6 @@ _FORMS = {
     "year": "{}.year",
     "month": "{}.month",
 }
-_UNLIKE = {
-    "upper": "FEEL changes the case of letters beyond A to Z",
-    "lower": "FEEL changes the case of letters beyond A to Z",
-    "trim": "FEEL has no such function",
-    "substring": "FEEL's counts backwards from below 1, and fails past the end",
-}
-
-
-def refusal(what: str, why: str) -> RulegenError:
-    return RulegenError(f"DMN cannot say `{what}`: {why}")
 
 
 def literal(value: Value | None) -> str:
@@ -96,28 +87,23 @@ class FeelWriter:
         is_division = isinstance(operand, Arithmetic) and operand.sign == "/"
         return not is_division and all(map(self.is_whole, operands_of(operand)))
 
-    def demand_decimals(self, what: str) -> None:
-        if not self._in_decimals:
-            raise refusal(
-                what,
-                "FEEL computes in decimals and rules in doubles, so a result within rounding of a threshold could "
-                "fall on its other side; add --decimal to accept that",
-            )
+    def needs_doubles(self, *operands: Outcome) -> bool:
+        return not (self._in_decimals or all(map(self.is_whole, operands)))
 
     def value(self, operand: Outcome) -> str:
         if not isinstance(operand, Expression):
             return literal(operand)
         parts = [self._bracketed(each) for each in operands_of(operand)]
         if sum(map(len, parts)) > _LONGEST:
-            raise refusal(expression_text(operand), "it grows too long in FEEL; name some of it with `let`")
+            raise RulegenError(f"`{expression_text(operand)}` grows too long in FEEL; name some of it with `let`")
         match operand:
             case Name():
                 return self._references[operand.name]
             case Negative():
                 return self._guarded(f"-{parts[0]}", operand, parts)
             case Arithmetic():
-                if not self.is_whole(operand):
-                    self.demand_decimals(expression_text(operand))
+                if self.needs_doubles(operand):
+                    return f"{NAMES[operand.sign]}({', '.join(parts)})"
                 text = f"{parts[0]} {'**' if operand.sign == '^' else operand.sign} {parts[1]}"
                 if operand.sign == "/" and (isinstance(operand.right, Expression) or not operand.right):
                     return f"if {parts[1]} = 0 then null else {text}"
@@ -129,19 +115,18 @@ class FeelWriter:
 
     def _bracketed(self, operand: Operand) -> str:
         text = self.value(operand)
-        return f"({text})" if isinstance(operand, Arithmetic | Negative) or text.startswith(("if ", "-")) else text
+        is_infix = isinstance(operand, Arithmetic) and not self.needs_doubles(operand)
+        return f"({text})" if is_infix or text.startswith(("if ", "-")) else text
 
     def _may_lack(self, operand: Operand) -> bool:
         return type_of(operand, self._types).optional
 
     def _call(self, call: Call, parts: list[str]) -> str:
-        if call.function in _UNLIKE:
-            raise refusal(expression_text(call), _UNLIKE[call.function])
+        if call.function in NAMES and (call.function != "round" or self.needs_doubles(call)):
+            return f"{NAMES[call.function]}({', '.join(parts)})"
         if call.function == "coalesce":
             return _first_present(parts)
         if call.function == "round":
-            if len(parts) == 2:
-                self.demand_decimals(expression_text(call))
             text = f"round half up({parts[0]}, {call.arguments[1] if len(parts) == 2 else 0})"
         elif call.function == "days":
             text = f"({parts[1]} - {parts[0]}).days"
@@ -210,7 +195,7 @@ class FeelWriter:
             ]
             return f"({' or '.join(pairs)})" if pairs else "false"
         if types[0].kind == "text" and not any(map(sorts_alike, sides)):
-            raise refusal(condition_text(test), "engines order some characters otherwise than by code point")
+            left, right = (f"code_point_order({each})" for each in (left, right))
         # Drools has it that null <= null.
         needs_guard = "=" in sign and all(each.optional for each in types)
         return f"({left} != null and {left} {sign} {right})" if needs_guard else f"{left} {sign} {right}"

@@ -6,12 +6,13 @@ from xml.etree.ElementTree import Element, SubElement, indent, register_namespac
 
 from rulegen.exports.dmn import vocabulary
 from rulegen.exports.dmn.feel import FeelWriter, literal
+from rulegen.exports.dmn.library import LIBRARY, called_in
 from rulegen.exports.dmn.names import FeelNames
 from rulegen.exports.dmn.tables import Column, Table, TableWriter, groups_of
 from rulegen.exports.dmn.validity import validity_table
 from rulegen.notices import listed, warn
 from rulegen.rules.conditions import names_tested
-from rulegen.rules.model import Input, Let
+from rulegen.rules.model import Decision, Input, Let
 from rulegen.rules.rule_set import RuleSet
 from rulegen.rules.spelling import visible
 from rulegen.rules.types import types_of
@@ -84,8 +85,8 @@ class _Model:
             self._table(guard, validity_table(rules, self._feel, self._valid), is_guard=True)
         tables = TableWriter(rules, self._feel)
         for step in rules.steps:
-            reads = self._reading(step.tested)
             if isinstance(step, Let):
+                reads = self._reading(step.tested)
                 element = self._decision(
                     self._names[step.name], self._types[step.name].kind, reads, role=vocabulary.LET
                 )
@@ -93,13 +94,45 @@ class _Model:
                 _with_text(element, "literalExpression", self._feel.value(step.expression))
                 continue
             for group in groups_of(step):
-                found = self._types[group[0]]
-                kind = None if len(group) > 1 or found.is_list else found.kind
-                element = self._decision(self._givers[group[0]], kind, [*reads, *[self._valid] * bool(rules.inputs)])
-                self._table(element, self._guarded(tables.table(step, group)))
+                self._decided(step, group, tables)
+        self._add_library()
         if renamed := [f"`{name}` is `{self._names[name]}`" for name in self._types if self._names[name] != name]:
             warn(f"FEEL cannot spell some names, so in the model {visible(listed(renamed))}")
         return root
+
+    def _decided(self, decision: Decision, names: Sequence[str], tables: TableWriter) -> None:
+        name, found, table = self._givers[names[0]], self._types[names[0]], self._guarded(tables.table(decision, names))
+        kind = None if len(names) > 1 or found.is_list else found.kind
+        reads = [*self._reading(decision.tested), *[self._valid] * bool(self._rules.inputs)]
+        if not table.listed_for:
+            self._table(self._decision(name, kind, reads), table)
+            return
+        hits = self._names.fresh(f"{name} hits")
+        self._table(self._decision(hits, None, reads), table)
+        text = tables.combined(decision, names, hits, [self._names[each] for each in names])
+        _with_text(self._decision(name, kind, [hits], role=vocabulary.COMBINING), "literalExpression", text)
+
+    def _add_library(self) -> None:
+        waiting = [name for each in self._root.findall("decision") for name in self._required(each, -1)]
+        added = set()
+        while waiting:
+            if (name := waiting.pop()) in added:
+                continue
+            added.add(name)
+            model = SubElement(self._root, "businessKnowledgeModel", id=self._id(name), name=name)
+            SubElement(model, "variable", name=name)
+            logic = SubElement(model, "encapsulatedLogic")
+            for parameter in LIBRARY[name].parameters:
+                SubElement(logic, "formalParameter", name=parameter)
+            _with_text(logic, "literalExpression", LIBRARY[name].text)
+            waiting += self._required(model, len(model))
+
+    def _required(self, element: Element, place: int) -> list[str]:
+        """The operations that it calls, which it is made to require at that place among its children."""
+        for name in (names := called_in(element.itertext())):
+            element.insert(place, requirement := Element("knowledgeRequirement"))
+            SubElement(requirement, "requiredKnowledge", href=f"#{self._id(name)}")
+        return names
 
     def _id(self, name: str) -> str:
         return self._ids.setdefault(name, f"_{len(self._ids) + 1}")
@@ -143,6 +176,7 @@ class _Model:
     def _table(self, decision: Element, table: Table, is_guard: bool = False) -> None:
         element = SubElement(decision, "decisionTable", hitPolicy=table.hit_policy)
         element.attrib |= {"aggregation": table.aggregation} if table.aggregation else {}
+        element.attrib |= {_own(vocabulary.ROLE): table.listed_for} if table.listed_for else {}
         for column in table.columns:
             clause = SubElement(element, "input", label=_shown(column.label or column.expression))
             clause.attrib |= {_own(vocabulary.ORDERED): "true"} if column.is_ordered else {}

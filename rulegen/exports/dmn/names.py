@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterable
 from itertools import count
 
+from rulegen.exports.dmn.library import LIBRARY
+
 _KEYWORDS = (
     "and between else every external false for function if in instance not null of or return satisfies some then true"
 )
 # A name hides the function or the type that has it, and `item` stands for an entry in a filter.
 _BUILT_IN = (
-    "abs ceiling contains count date days duration ends floor item list max min month round starts string year years"
+    "abs ceiling contains count date days duration ends flatten floor hit index item list max min month round starts "
+    "string year years"
 )
-_AVOIDED = frozenset(f"{_KEYWORDS} {_BUILT_IN}".split())
+_AVOIDED = frozenset([*_KEYWORDS.split(), *_BUILT_IN.split(), *LIBRARY])
 
 
 class FeelNames:

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, assert_never
+from typing import NamedTuple, assert_never
 
-from rulegen.exports.decision_tables import cell_text, columns_of, row_of
-from rulegen.exports.dmn.feel import FeelWriter, literal, refusal
-from rulegen.rules.conditions import ComputedTest, all_of
+from rulegen.exports.decision_tables import Row, cell_text, columns_of, row_of
+from rulegen.exports.dmn.feel import FeelWriter, literal
+from rulegen.rules.conditions import ComputedTest, all_of, any_of, conjuncts
 from rulegen.rules.expressions import Expression, Name
-from rulegen.rules.model import Decision, Rule, Statements
-from rulegen.rules.printing import heading_text
+from rulegen.rules.lowering import lowered
+from rulegen.rules.model import Decision, Rule
+from rulegen.rules.rule_set import RuleSet
 from rulegen.rules.types import type_of, types_of
 from rulegen.rules.values import Kind, Value
 
@@ -43,6 +44,8 @@ class Table:
     outputs: list[OutputColumn]
     lines: list[Line]
     aggregation: str = ""
+    # Where it only lists its hits, for a policy that DMN lacks: `sum` in doubles, or a ranking of computed outcomes.
+    listed_for: str = ""
 
 
 def groups_of(decision: Decision) -> list[tuple[str, ...]]:
@@ -52,7 +55,7 @@ def groups_of(decision: Decision) -> list[tuple[str, ...]]:
 
 
 class TableWriter:
-    def __init__(self, rules: Statements, feel: FeelWriter) -> None:
+    def __init__(self, rules: RuleSet, feel: FeelWriter) -> None:
         self._rules, self._feel, self._types = rules, feel, types_of(rules)
 
     def table(self, decision: Decision, names: Sequence[str]) -> Table:
@@ -62,17 +65,24 @@ class TableWriter:
         if hit_policy == "FIRST" and decision.otherwise:
             rules = [*rules, decision.otherwise]
         rows = [row_of(rule.condition, self._types) for rule in rules]
+        rests = [[_bracketed(self._feel.condition(row.rest))] if row.rest else [] for row in rows]
+        if decision.otherwise and self._lists_otherwise(decision, places[0]):
+            matched = self._feel.condition(any_of(rule.condition for rule in decision.rules))
+            for last in self._listing([decision.otherwise], places[0]):
+                rules, rows = [*rules, last], [*rows, Row({}, None)]
+                rests.append([f"({matched}) != true", *map(self._feel.condition, conjuncts(last.condition))])
         tested = columns_of(rows)
         columns = [Column(self._feel.value(Name(name)), self._types[name].kind, name) for name in tested]
-        has_rest = any(row.rest for row in rows)
+        has_rest = any(rests)
         lines = []
-        for rule, row in zip(rules, rows, strict=True):
+        for rule, row, rest in zip(rules, rows, rests, strict=True):
             entries = [cell_text(row.cells.get(name), literal, "null", ["null"]) for name in tested]
-            entries += [_bracketed(self._feel.condition(row.rest)) if row.rest else "-"] * has_rest
+            entries += [" and ".join(rest) or "-"] * has_rest
             outcomes = [self._feel.value(rule.outcomes[place]) for place in places]
             lines.append(Line(entries, outcomes, rule.id, rule.because))
         columns += [Column("true", "boolean", "Other conditions")] * has_rest
-        return Table(hit_policy, columns, outputs, lines, aggregation)
+        is_listed = hit_policy == "RULE ORDER" and decision.policy != "all matches"
+        return Table(hit_policy, columns, outputs, lines, aggregation, decision.policy * is_listed)
 
     def _policy(self, decision: Decision, place: int) -> tuple[str, str, Sequence[Rule]]:
         """The hit policy, its aggregation, and the rules in the order that it needs."""
@@ -85,29 +95,28 @@ class TableWriter:
             case "first match":
                 return "FIRST", "", decision.rules
             case "sum":
-                if not all(map(self._feel.is_whole, outcomes)):
-                    self._feel.demand_decimals(heading_text(decision))
-                return "COLLECT", "SUM", decision.rules
+                is_listed = self._feel.needs_doubles(*outcomes)
+                return ("RULE ORDER", "", decision.rules) if is_listed else ("COLLECT", "SUM", decision.rules)
             case "all matches":
-                return "RULE ORDER", "", self._listing(decision, place)
+                return "RULE ORDER", "", self._listing(decision.rules, place)
             case "highest" | "lowest":
                 return self._ranking(decision)
             case _:
                 assert_never(decision.policy)
 
-    def _listing(self, decision: Decision, place: int) -> list[Rule]:
+    def _listing(self, rules: Sequence[Rule], place: int) -> list[Rule]:
         """DMN would list a missing outcome as null, so a rule fires only where it has a value."""
-        if not any(self._may_lack(rule, place) for rule in decision.all_rules):
-            return list(decision.rules)
-        if decision.otherwise and decision.otherwise.outcomes[place] is not None:
-            raise refusal(heading_text(decision), "it has an `otherwise`, and an outcome that may be missing")
         return [
             replace(rule, condition=all_of([rule.condition, ComputedTest(outcome, "is missing", negated=True)]))
             if self._may_lack(rule, place)
             else rule
-            for rule in decision.rules
+            for rule in rules
             if (outcome := rule.outcomes[place]) is not None
         ]
+
+    def _lists_otherwise(self, decision: Decision, place: int) -> bool:
+        """Whether `otherwise` needs a row, since a rule with no value has none, and would leave it to the default."""
+        return decision.policy == "all matches" and any(self._may_lack(rule, place) for rule in decision.all_rules)
 
     def _may_lack(self, rule: Rule, place: int) -> bool:
         return (outcome := rule.outcomes[place]) is None or type_of(outcome, self._types).optional
@@ -119,20 +128,25 @@ class TableWriter:
                 return "PRIORITY", "", decision.rules
             if not listed and self._types[decision.name].kind == "number":
                 return "COLLECT", "MAX" if decision.policy == "highest" else "MIN", decision.rules
-        return "FIRST", "", self._best_first(decision, decision.rules, 0)
+        arms = lowered(self._rules).decisions[decision.name].rules
+        if all(arm.condition == arm.matches for arm in arms):
+            return "FIRST", "", [arm.written for arm in arms]
+        return "RULE ORDER", "", decision.rules
 
-    def _best_first(self, decision: Decision, rules: Sequence[Rule], place: int) -> list[Rule]:
-        if place == len(decision.names):
-            return list(rules)
-        ties: dict[Any, list[Rule]] = {}
-        for rule in rules:
-            ties.setdefault(rule.outcomes[place], []).append(rule)
-        if len(ties) > 1 and any(isinstance(each, Expression) for each in ties):
-            raise refusal(heading_text(decision), "no hit policy ranks computed outcomes in this way")
-        values, order = [each for each in ties if each is not None], self._types[decision.names[place]].order
-        if len(values) > 1:
-            values.sort(key=order.index if order else None, reverse=decision.policy == "highest")
-        return [rule for each in (*values, None) for rule in self._best_first(decision, ties.get(each, ()), place + 1)]
+    def combined(self, decision: Decision, names: Sequence[str], hits: str, keys: Sequence[str]) -> str:
+        """The FEEL that gives its outcome from the table `hits`, whose outputs have the names `keys`."""
+        if decision.policy == "sum":
+            return f"double_sum({hits})"
+        ranks = []
+        for name, key in zip(names, keys, strict=True):
+            value, found = f"hit.{key}" if len(names) > 1 else "hit", self._types[name]
+            if order := found.order or ((False, True) if found.kind == "boolean" else None):
+                rank = f"index of([{', '.join(map(literal, order))}], {value})[1]"
+            else:
+                rank = f"code_point_order({value})" if found.kind == "text" else value
+            ranks.append(f"if hit = null then null else if {value} = null then null else {rank}")
+        listed, upwards = f"flatten([{hits}])", literal(decision.policy == "highest")
+        return f"best_hit({listed}, for hit in {listed} return [{', '.join(ranks)}], {upwards})"
 
     def _output(self, decision: Decision, place: int, hit_policy: str) -> OutputColumn:
         name = decision.names[place]
@@ -141,7 +155,7 @@ class TableWriter:
         listed += [None] if listed and any(self._may_lack(rule, place) for rule in decision.all_rules) else []
         fallback = self._feel.value(decision.otherwise.outcomes[place]) if decision.otherwise else ""
         if decision.policy == "all matches":
-            fallback = f"[{fallback}]" if fallback != "null" else "[]"
+            fallback = "[]" if self._lists_otherwise(decision, place) else f"[{fallback}]"
         elif decision.policy == "sum":
             fallback = fallback or "0"
         default = "" if hit_policy == "FIRST" else fallback

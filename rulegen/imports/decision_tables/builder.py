@@ -8,7 +8,7 @@ from itertools import count
 from rulegen.imports.decision_tables.domains import limited, values_sought
 from rulegen.imports.decision_tables.hit_policies import LIST_POLICIES, Table, as_decision, comments
 from rulegen.imports.decision_tables.logic import NEVER, fails, rewritten
-from rulegen.imports.decision_tables.overlaps import TableSource
+from rulegen.imports.decision_tables.review import TableSource
 from rulegen.imports.options import ImportOptions
 from rulegen.rules.conditions import (
     ALWAYS,
@@ -150,6 +150,7 @@ class RuleBuilder:
         for decision in decisions:
             outputs |= {each.name: each for each in _widened(decision, outputs, tests)}
         unique = tuple(table.names[0] for table in self._tables if table.policy == "unique")
+        caveats = comments([*self._notes, *(note for table in self._tables for note in table.notes)])
         return RuleSet(
             tuple(inputs),
             tuple(self._spelled(each, present, inputs) for each in decisions),
@@ -157,7 +158,7 @@ class RuleBuilder:
             lets=tuple(self._lets),
             assumptions=tuple(dict.fromkeys([*assumptions, *self._assumptions])),
             opening_comments=comments(list(self._notes)),
-            source=replace(self.source, unique=unique),
+            source=replace(self.source, unique=unique, caveats=tuple(dict.fromkeys(map(str.strip, caveats)))),
         )
 
     def _spelled(self, decision: Decision, present: set[str], inputs: list[Input]) -> Decision:

@@ -27,6 +27,8 @@ class Table:
     listed: tuple[tuple[Value, ...], ...] = ()
     notes: tuple[str, ...] = ()
     span: Span | None = None
+    # Whether its computed outcomes are known to be among the values listed.
+    is_held: bool = False
 
 
 def comments(notes: Sequence[str]) -> tuple[str, ...]:
@@ -66,7 +68,8 @@ def as_decision(table: Table, source: ImportedSource) -> tuple[Decision, list[Ou
     for place, name in enumerate(table.names):
         if not listed.get(name):
             continue
-        if any(isinstance(rule.outcomes[place], Expression) for rule in filter(None, (*rules, otherwise))):
+        computes = any(isinstance(rule.outcomes[place], Expression) for rule in filter(None, (*rules, otherwise)))
+        if computes and not table.is_held:
             notes.append(f"The source lists the values of `{name}`. A computed outcome is not held to that list.")
         else:
             outputs.append(Output(name, listed[name], span=table.span))

@@ -36,6 +36,11 @@ def both(parts: Iterable[Condition]) -> Condition:
     flat = conjuncts(all_of(parts))
     if guards := [part for part in flat if isinstance(part, Missing | ComputedTest) and _asks_if_missing(part, True)]:
         flat = conjuncts(all_of(_guarded(part, guards) for part in flat))
+        # Any other test of a value already needs it to be there.
+        tests = (as_computed(part) for part in flat if isinstance(part, WrittenTest))
+        tested = {test.subject for test in tests if test.predicate != "is missing"}
+        needless = [guard for guard in guards if as_computed(guard).subject in tested]
+        flat = tuple(part for part in flat if part not in needless)
     return NEVER if NEVER in flat else all_of(_merged(flat, negated=True))
 
 
@@ -63,7 +68,7 @@ def alternatives(condition: Condition) -> tuple[Condition, ...]:
 def _merged(parts: Iterable[Condition], negated: bool) -> list[Condition]:
     """Without repeats, and with the values that one name is tested for in one list."""
     groups: dict[object, list[Condition]] = {}
-    for part in parts:
+    for part in dict.fromkeys(parts):
         equality = isinstance(part, Compare) and part.operator == ("!=" if negated else "=")
         is_list = equality or (isinstance(part, Member) and part.negated == negated)
         groups.setdefault(part.name if is_list and isinstance(part, Compare | Member) else part, []).append(part)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from rulegen.exports.dmn.vocabulary import INFERRED
 from rulegen.imports.decision_tables.builder import NameTaken, RuleBuilder
-from rulegen.imports.decision_tables.overlaps import TableSource
+from rulegen.imports.decision_tables.review import TableSource
 from rulegen.imports.dmn.decisions import ModelReader
 from rulegen.imports.dmn.document import decoded, root_of
 from rulegen.imports.feel.syntax import FeelParser

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
-from rulegen.exports.dmn.vocabulary import KNOWN_VALUE, LET, NAME, ROLE, VALIDITY
+from rulegen.exports.dmn.vocabulary import COMBINING, KNOWN_VALUE, LET, NAME, ROLE, VALIDITY
 from rulegen.imports.decision_tables.hit_policies import Table, giving
 from rulegen.imports.dmn import guards
 from rulegen.imports.dmn.document import Element
 from rulegen.imports.dmn.item_types import ItemTypes
+from rulegen.imports.dmn.library import library_functions
 from rulegen.imports.dmn.places import feel_in
 from rulegen.imports.dmn.tables import TableReader
 from rulegen.imports.feel.meanings import Context, Function, Given, ItemType, Meaning, Truth, Unsayable
@@ -31,6 +32,7 @@ class ModelReader:
         self._functions: dict[str, Meaning] = {
             _name(each): self._function(each) for each in root.all("businessKnowledgeModel")
         }
+        self._functions |= library_functions(root, session)
         self._running: list[Element] = []
 
     def read(self) -> None:
@@ -78,6 +80,8 @@ class ModelReader:
             return {name: Given(name, self._types.of(variable))}
         if decision.get(ROLE) == KNOWN_VALUE:
             return {name: guards.known_value(logic, at, self._types.of(variable))}
+        if decision.get(ROLE) == COMBINING:
+            return {name: guards.combined_hits(logic, at)}
         if decision.get(ROLE) == VALIDITY:
             guards.read_validity(self._reader(logic, at), logic, at)
             return {name: True}

@@ -1,5 +1,6 @@
 """The decisions by which an exported model guards its inputs, read back as what they say of those inputs."""
 
+import re
 from dataclasses import replace
 
 from rulegen.exports.dmn.vocabulary import ORDERED
@@ -13,6 +14,8 @@ from rulegen.imports.feel.values import Translator
 from rulegen.rules.expressions import Call, Name
 from rulegen.rules.values import Value
 
+_EDITED = "this no longer has the form in which it was exported; delete its `role`"
+
 
 def known_value(logic: Element, outer: Translator, declared: ItemType) -> Meaning:
     """`if list contains([-999, ""], x) then null else x` is the input `x`, missing as those values."""
@@ -20,7 +23,7 @@ def known_value(logic: Element, outer: Translator, declared: ItemType) -> Meanin
         node = at.session.parser.expression(text)
         shape = [each.kind for each in (node, *node.parts, *(node.parts[0].parts if node.parts else ()))]
         if shape != ["conditional", "call", "null", "name", "name", "list", "name"]:
-            raise FeelError("this no longer has the form in which it was exported; delete its `role`")
+            raise FeelError(_EDITED)
         given = at.meaning(node.parts[2])
         if not isinstance(given, Given):
             raise FeelError(f"`{node.parts[2].text}` is no input")
@@ -29,6 +32,15 @@ def known_value(logic: Element, outer: Translator, declared: ItemType) -> Meanin
         blanks = tuple(each for each in values if isinstance(each, Value))
         at.builder.inputs[name.name] = replace(at.builder.inputs[name.name], missing_as=blanks)
         return name
+
+
+def combined_hits(logic: Element, outer: Translator) -> Meaning:
+    """The table of hits that it names has been read with its policy, so that table's result is this one's."""
+    with feel_in(logic, outer) as (at, text):
+        found = re.fullmatch(r"double_sum\(([^()]+)\)|best_hit\(flatten\(\[([^()]+)\]\), for hit in .*\)", text)
+        if not found or (table := found[1] or found[2]) not in at.scope:
+            raise FeelError(_EDITED)
+        return at.scope[table]
 
 
 def read_validity(reader: TableReader, logic: Element, at: Translator) -> None:

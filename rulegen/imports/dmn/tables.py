@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from rulegen.exports.dmn.vocabulary import RULE_ID
+from rulegen.exports.dmn.vocabulary import ROLE, RULE_ID
 from rulegen.imports.decision_tables.domains import listed_values
 from rulegen.imports.decision_tables.hit_policies import LIST_POLICIES, HitPolicy, Table, giving, is_id
 from rulegen.imports.decision_tables.logic import both
@@ -33,6 +33,8 @@ _POLICIES: dict[str, HitPolicy] = {
     "COLLECT MAX": "highest",
     "COLLECT COUNT": "count distinct",
 }
+# The policies of an exported table that only lists its hits.
+_COMBINED: dict[str, HitPolicy] = {"sum": "sum", "highest": "highest", "lowest": "lowest"}
 
 
 class Column(NamedTuple):
@@ -64,16 +66,18 @@ class TableReader:
                 # With no match, DMN's sum is null.
                 otherwise = giving(Rule(ALWAYS, None, span=element.span, outcome_span=element.span), outcomes)
         listed = tuple(self._listed(each, kind) for each, kind in zip(clauses, types, strict=True))
-        if policy in ("highest", "lowest"):
+        if policy in ("highest", "lowest") and not element.get(ROLE):
             listed = ()
             if any(isinstance(rule.outcome, str) for rule in rules):
                 outcomes_in_order = sorted({rule.outcome for rule in rules if isinstance(rule.outcome, str)})
                 listed = (tuple(outcomes_in_order),)
         if policy == "count distinct" and any(isinstance(rule.outcome, Expression) for rule in rules):
             raise self._refusal("this table counts different outcomes, which must then be written out", element.span)
-        if policy == "sum" and any(isinstance(rule.outcome, float) for rule in rules):
+        if policy == "sum" and not element.get(ROLE) and any(isinstance(rule.outcome, float) for rule in rules):
             self._at.builder.note(DECIMALS)
-        return Table(tuple(names), policy, tuple(rules), otherwise, listed, span=element.span)
+        return Table(
+            tuple(names), policy, tuple(rules), otherwise, listed, span=element.span, is_held=bool(element.get(ROLE))
+        )
 
     def matches(self, column: Column, entry: Element) -> Condition:
         with feel_in(entry, self._at) as (at, text):
@@ -88,6 +92,8 @@ class TableReader:
         element = self._element
         stated = element.get("hitPolicy") or "UNIQUE"
         stated = f"{stated} {element.get('aggregation')}".strip() if stated == "COLLECT" else stated
+        if stated == "RULE ORDER" and element.get(ROLE) in _COMBINED:
+            return _COMBINED[element.get(ROLE)]
         if stated not in _POLICIES:
             raise self._refusal(f"`{stated}` is no hit policy", element.span)
         if stated.startswith("COLLECT ") and len(element.all("output")) > 1:

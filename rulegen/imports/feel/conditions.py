@@ -8,7 +8,7 @@ from rulegen.imports.decision_tables.logic import NEVER, both, compared, either,
 from rulegen.imports.feel.meanings import Given, Meaning, Truth, Unsayable
 from rulegen.imports.feel.syntax import FeelError, Node, one_line, shortened
 from rulegen.rules.conditions import ALWAYS, ComputedTest, Condition, Operator, TextPredicate, size, without_not
-from rulegen.rules.expressions import Expression, Name, Operand, names_in
+from rulegen.rules.expressions import Call, Expression, Name, Operand
 from rulegen.rules.model import Outcome
 from rulegen.rules.values import KIND_NAMES
 
@@ -206,6 +206,13 @@ def _ordered(at: "Translator", subject: Meaning, others: Sequence[Node]) -> tupl
     for side in sides:
         at.builder.expect(side, "number")
         # There the language would go by the order of the decision's outcomes.
-        if at.builder.kind_of(side) == "text" and not at.builder.outputs.isdisjoint(names_in(side)):
+        if at.builder.kind_of(side) == "text" and not at.builder.outputs.isdisjoint(_may_be(side)):
             raise Unsayable("the language does not put a decision's outcomes in alphabetical order")
     return left, values
+
+
+def _may_be(operand: Operand) -> list[str]:
+    """The names whose own value it may have."""
+    if isinstance(operand, Call) and operand.function == "coalesce":
+        return [name for each in operand.arguments for name in _may_be(each)]
+    return [operand.name] if isinstance(operand, Name) else []

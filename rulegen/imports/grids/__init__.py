@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from rulegen.errors import RulegenError, suggestion
 from rulegen.exports.xlsx.vocabulary import ABOUT
 from rulegen.imports.decision_tables.builder import RuleBuilder
-from rulegen.imports.decision_tables.overlaps import TableSource
+from rulegen.imports.decision_tables.review import GridSource
 from rulegen.imports.grids import wording
 from rulegen.imports.grids.blocks import Block, blocks_of, filled
 from rulegen.imports.grids.declared import declared_rules, declares
@@ -15,9 +15,7 @@ from rulegen.imports.grids.joining import add_grids
 from rulegen.imports.grids.layouts import grid_of
 from rulegen.imports.grids.sheets import CellMistake, Sheet, csv_sheet, workbook_sheets
 from rulegen.imports.options import ImportOptions
-from rulegen.notices import note
 from rulegen.rules.rule_set import RuleSet
-from rulegen.rules.spelling import visible
 
 _ATTRIBUTES = ["variable", "business concept", "attribute"]
 _STEPS = "execute decision tables"
@@ -32,7 +30,7 @@ def read_workbook(content: bytes, name: str, options: ImportOptions) -> RuleSet:
 
 
 def _rules(sheets: Sequence[Sheet], name: str, options: ImportOptions) -> RuleSet:
-    builder = RuleBuilder(TableSource(name, ""), options)
+    builder = RuleBuilder(GridSource(name, ""), options)
     declaring = [sheet for sheet in sheets if declares(sheet)]
     others = [
         sheet for sheet in sheets if sheet.cells and not declares(sheet) and not (declaring and sheet.name == ABOUT)
@@ -46,9 +44,8 @@ def _rules(sheets: Sequence[Sheet], name: str, options: ImportOptions) -> RuleSe
         _check_outputs(grids, name, options.outputs)
         for remark in left_out:
             builder.note(remark)
-            note(f"{name}: {visible(remark)}")
         if declaring:
-            return declared_rules(name, declaring, grids, options)
+            return declared_rules(name, declaring, grids, options, left_out)
         add_grids(builder, grids, options, dict(pair for sheet in others for pair in _glossary(sheet)))
     except CellMistake as mistake:
         raise builder.source.refusal(mistake.message, mistake.cell.span, mistake.help) from None

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from rulegen.imports.grids.entries import is_test
 from rulegen.imports.grids.scalars import SCALAR
@@ -40,86 +40,102 @@ def is_heading(cell: Cell) -> bool:
 
 def blocks_of(sheet: Sheet) -> list[Block]:
     columns_by_row: dict[int, list[int]] = defaultdict(list)
-    for row, column in sheet.cells:
+    for row, column in sorted(sheet.cells):
         columns_by_row[row].append(column)
     # A title may reach across several tables, so only rows of several cells tell where the columns are.
-    busy = {row for row, columns in columns_by_row.items() if len({sheet.cells[row, at].span for at in columns}) > 1}
-    rows_by_column: dict[int, set[int]] = defaultdict(set)
-    for row in busy:
-        for column in columns_by_row[row]:
-            rows_by_column[column].add(row)
+    busy = {row: own for row, own in columns_by_row.items() if len({sheet.cells[row, at].span for at in own}) > 1}
     blocks: list[Block] = []
-    for number, columns in enumerate(_strips(sheet, rows_by_column)):
+    for number, columns in enumerate(_strips(sheet, busy)):
         inside = set(columns)
-        rows = sorted(row for row, own in columns_by_row.items() if not inside.isdisjoint(own))
+        rows = [row for row, own in columns_by_row.items() if not inside.isdisjoint(own)]
         if len(rows) * len(columns) > 2 * MOST_CELLS:
             raise CellMistake(sheet.at(rows[0], columns[0]), f"this table has over {MOST_CELLS:,} cells")
-        found = _stacked(sheet, {row: [sheet.at(row, column) for column in columns] for row in rows})
-        if found and not number:
+        blocks += _stacked(sheet, {row: [sheet.at(row, column) for column in columns] for row in rows})
+        if blocks and not number:
             # A title often starts in the margin, to the left of its table.
-            above = (row for row, own in sorted(columns_by_row.items()) if row not in busy and max(own) < columns[0])
-            found[0].captions[:0] = [[sheet.at(row, columns_by_row[row][0])] for row in above if row < min(busy)]
-        blocks += found
+            above = takewhile(lambda row: row not in busy, columns_by_row)
+            margin = (row for row in above if columns_by_row[row][-1] < columns[0])
+            blocks[0].captions[:0] = [[sheet.at(row, columns_by_row[row][0])] for row in margin]
     return blocks
 
 
-def _strips(sheet: Sheet, rows_by_column: dict[int, set[int]]) -> list[list[int]]:
+def _strips(sheet: Sheet, columns_by_row: dict[int, list[int]]) -> list[list[int]]:
+    """The columns of each stack of tables, from left to right."""
+    rows_by_column: dict[int, set[int]] = defaultdict(set)
+    for row, columns in columns_by_row.items():
+        for column in columns:
+            rows_by_column[column].add(row)
+
+    def carries_on(before: list[int], columns: list[int]) -> bool:
+        """A blank column may just set the outcomes apart."""
+        own, earlier = ({row for column in each for row in rows_by_column[column]} for each in (columns, before))
+        if len(columns) == 1:
+            return min(own) == min(earlier)
+        texts = (sheet.at(row, column).text for column in columns for row in own)
+        is_level = (min(own), max(own)) == (min(earlier), max(earlier))
+        return is_level and not any(is_test(text) or text in POLICY_LETTERS for text in texts)
+
     strips: list[list[int]] = []
     for _, run in groupby(enumerate(sorted(rows_by_column)), lambda pair: pair[1] - pair[0]):
         columns = [column for _, column in run]
-        if strips:
-            own, before = (set().union(*map(rows_by_column.__getitem__, each)) for each in (columns, strips[-1]))
-            cells = [sheet.at(row, column) for column in columns for row in sorted(own)]
-            is_table = len(columns) > 1 and any(is_test(cell.text) or cell.text in POLICY_LETTERS for cell in cells)
-            # A blank column may just set the outcomes apart.
-            if not is_table and min(own) == min(before) and (len(columns) == 1 or max(own) == max(before)):
-                strips[-1] += columns
-                continue
-        strips.append(columns)
+        if strips and carries_on(strips[-1], columns):
+            strips[-1] += columns
+        else:
+            strips.append(columns)
     return strips
 
 
 def _stacked(sheet: Sheet, rows: dict[int, Row]) -> list[Block]:
+    """The tables of one strip, from top to bottom."""
     blocks: list[Block] = []
-    # Lines of one cell: the next table's title, or remarks or rules of the last one.
-    waiting: list[Row] = []
-    attached = 0
+    # Lines of one cell. Those that touch the last table are its remarks or rules; the others may be a title.
+    touching: list[Row] = []
+    apart: list[Row] = []
     for number, row in rows.items():
-        is_apart = number - 1 not in rows
-        cells = filled(row)
-        if len(cells) == 1 or (len(cells) == 2 and cells[0].text.endswith(":") and not blocks):
-            attached += not is_apart and attached == len(waiting)
-            waiting.append(row)
+        follows_blank = number - 1 not in rows
+        if _is_caption(row, is_at_top=not blocks):
+            (apart if apart or follows_blank or not blocks else touching).append(row)
             continue
-        if not blocks or ((is_apart or len(waiting) > attached) and _starts_anew(blocks[-1], row, bool(waiting))):
-            own = attached if blocks else 0
-            if blocks:
-                blocks[-1].rows += waiting[:own]
-            blocks.append(Block(sheet, waiting[own:], [row]))
-        elif [cell.value for cell in row] != [cell.value for cell in blocks[-1].rows[0]]:
-            blocks[-1].rows += [*waiting, row]
-        waiting, attached = [], 0
+        if blocks:
+            blocks[-1].rows += touching
+        if not blocks or ((follows_blank or apart) and _starts_anew(blocks[-1], row, bool(apart))):
+            blocks.append(Block(sheet, apart, [row]))
+        elif not _repeats(blocks[-1].rows[0], row):
+            blocks[-1].rows += [*apart, row]
+        touching, apart = [], []
     if blocks:
-        blocks[-1].rows += waiting
+        blocks[-1].rows += [*touching, *apart]
     return blocks
 
 
+def _is_caption(row: Row, is_at_top: bool) -> bool:
+    """One cell or, above the first table, a pair such as `Owner:` and a name."""
+    cells = filled(row)
+    return len(cells) == 1 or (is_at_top and len(cells) == 2 and cells[0].text.endswith(":"))
+
+
+def _repeats(header: Row, row: Row) -> bool:
+    return [cell.value for cell in row] == [cell.value for cell in header]
+
+
 def _starts_anew(block: Block, row: Row, has_title: bool) -> bool:
-    header, body = block.rows[0], block.rows[1:]
-    if [cell.value for cell in row] == [cell.value for cell in header] and not has_title:
+    """Whether a row after a gap heads another table."""
+    header, has_rules = block.rows[0], len(block.rows) > 1
+    if _repeats(header, row) and not has_title:
         return False
-    columns = [(cell, [each[at] for each in block.rows if each[at].value is not None]) for at, cell in enumerate(row)]
-    if any(cell.value is not None and not above for cell, above in columns) or row[0].text in POLICY_LETTERS.keys() & {
-        header[0].text
-    }:
+    # Each of its cells, with those above it.
+    columns = [
+        (cell, [each[at] for each in block.rows if each[at].value is not None])
+        for at, cell in enumerate(row)
+        if cell.value is not None
+    ]
+    is_wider = not all(above for _, above in columns)
+    has_same_letter = row[0].text in POLICY_LETTERS and row[0].text == header[0].text
+    if is_wider or has_same_letter or (has_title and row[0].value is None and header[0].value is None):
         return True
-    if row[0].value is None and header[0].value is None and has_title:
-        return True
-    if not body or not all(map(is_heading, filled(row))):
-        return bool(body) and has_title and bool(re.search(r"\\", row[0].text))
-    if {cell.words for cell in filled(row)} & {cell.words for cell in filled(header)}:
-        return True
-    changes_type = any(cell.value is not None and not any(map(is_heading, above[1:])) for cell, above in columns)
-    return changes_type or (
-        has_title and not any(cell.value == each.value for cell, above in columns for each in above)
-    )
+    if not has_rules or not all(map(is_heading, filled(row))):
+        return has_rules and has_title and "\\" in row[0].text
+    shares_a_heading = not {cell.words for cell in filled(row)}.isdisjoint(cell.words for cell in filled(header))
+    changes_type = any(not any(map(is_heading, above[1:])) for _, above in columns)
+    is_all_new = not any(cell.value == each.value for cell, above in columns for each in above)
+    return shares_a_heading or changes_type or (has_title and is_all_new)

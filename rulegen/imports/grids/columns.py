@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from rulegen.imports.decision_tables.logic import fails, placed
-from rulegen.imports.grids.entries import ANY, OTHERS, Entry, Item, any_of_items, entry_of, is_test
+from rulegen.imports.grids.entries import ANY, OTHERS, Entry, Item, any_of_items, entry_of, is_like_bound, is_test
 from rulegen.imports.grids.scalars import QUOTED, SCALAR, Marks, Unclear, scalar, unquoted
 from rulegen.imports.grids.sheets import Cell, CellMistake
 from rulegen.rules.conditions import ALWAYS, Compare, Condition, Missing, as_computed, each_test, without_not
@@ -17,6 +17,7 @@ from rulegen.rules.values import KIND_NAMES, Kind, Value, kind_of, literal_kind
 
 YES_NO = ({"yes", "no"}, {"y", "n"})
 _TRUTHS = {"yes": True, "y": True, "no": False, "n": False}
+_NO_OUTCOME = re.compile(r"n/a|n\.a\.|not applicable")
 _VALUE_OR_NOT = re.compile(r"n/?a|n\.a\.|others?|default|empty|\?|ditto|same|as above|\"|〃")
 
 
@@ -119,8 +120,9 @@ class ConditionColumn:
             if first != item.text and word not in _TRUTHS and not entry.is_bare_not:
                 help = "spell them alike, or put each in quotes if they differ"
                 raise CellMistake(cell, f"`{item.text}` could be `{first}`, or another value", help)
-        if any(item.is_bound for _, item in self._items):
-            self.notes.append(f"`{self.name}` is text, so a cell such as 25-60 names a value and is no range.")
+        ranges = (item for _, item in self._items if not item.is_quoted and (item.is_bound or is_like_bound(item.text)))
+        if first_range := next(ranges, None):
+            self.notes.append(f"`{self.name}` is text, so `{first_range.text}` names a value and is no range.")
 
     def _check_units(self) -> None:
         units = {item.unit: cell for cell, item in self._items if item.unit}
@@ -131,9 +133,7 @@ class ConditionColumn:
         if "%" in units:
             for cell, item in self._items:
                 if not item.unit and any(isinstance(each, int | float) and abs(each) > 1 for each in _values(item)):
-                    raise CellMistake(
-                        cell, f"`{item.text}` could be a percentage, as others in its column are", "add %"
-                    )
+                    raise _bare_percentage(cell, item.text)
             self.notes.append(f"The percentages of `{self.name}` are read as fractions: 10% is 0.1.")
         elif units:
             self.notes.append(f"`{self.name}` is taken to be in the unit that its cells give: {next(iter(units))}.")
@@ -156,6 +156,13 @@ def outcomes_of(
     for cell in cells:
         with reading(cell):
             outcomes.append(Name(names[cell.text], cell.span) if cell.text in names else _outcome(cell, marks))
+    if any(not isinstance(each, str | Name | None) for each in outcomes) and all(
+        _NO_OUTCOME.fullmatch(cell.words) for cell, each in zip(cells, outcomes, strict=True) if isinstance(each, str)
+    ):
+        outcomes = [None if isinstance(each, str) else each for each in outcomes]
+    _check_percentages(
+        [(cell, each) for cell, each in zip(cells, outcomes, strict=True) if isinstance(each, int | float)]
+    )
     kinds = {kind_of(each) for each in outcomes if isinstance(each, Value) and each not in numbers}
     if kinds == {"number"}:
         pairs = zip(cells, outcomes, strict=True)
@@ -168,6 +175,17 @@ def outcomes_of(
             raise CellMistake(cell, f"`{cell.text}` is not of one type with the others in its column", help)
     pairs = zip(cells, outcomes, strict=True)
     return [cell.text if isinstance(each, Value) and not isinstance(each, str) else each for cell, each in pairs]
+
+
+def _check_percentages(numbers: Sequence[tuple[Cell, float]]) -> None:
+    if any("%" in cell.text for cell, _ in numbers):
+        for cell, value in numbers:
+            if abs(value) > 1 and "%" not in cell.text:
+                raise _bare_percentage(cell, cell.text)
+
+
+def _bare_percentage(cell: Cell, text: str) -> CellMistake:
+    return CellMistake(cell, f"`{text}` could be a percentage, as others in its column are", "add %")
 
 
 def _outcome(cell: Cell, marks: Marks) -> Outcome:

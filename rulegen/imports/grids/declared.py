@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from rulegen.exports.xlsx.vocabulary import DEFINITIONS, INPUT_HEADINGS, OTHER_CONDITIONS
-from rulegen.imports.decision_tables.hit_policies import as_decision
-from rulegen.imports.decision_tables.overlaps import TableSource
-from rulegen.imports.grids.grid import Grid, name_in
+from rulegen.imports.decision_tables.hit_policies import as_decision, comments
+from rulegen.imports.decision_tables.review import GridSource, TableSource
+from rulegen.imports.grids.grid import Grid, column_unread, name_in
 from rulegen.imports.grids.sheets import Cell, CellMistake, Sheet
 from rulegen.imports.grids.tables import GridReader
 from rulegen.imports.options import ImportOptions
@@ -18,13 +18,13 @@ from rulegen.rules.expressions import Span
 from rulegen.rules.model import Rule
 from rulegen.rules.printing import condition_text, expression_text, heading_text
 from rulegen.rules.rule_set import RuleSet
-from rulegen.rules.spelling import name_text, value_text
+from rulegen.rules.spelling import name_text, value_text, visible
 
 Line = tuple[str, Span | None]
 
 
 @dataclass(frozen=True)
-class DeclaredSource(TableSource):
+class DeclaredSource(GridSource):
     """Its text is the workbook in the rule language, a line for each row."""
 
     cells: tuple[str, ...] = ()
@@ -41,14 +41,21 @@ def declares(sheet: Sheet) -> bool:
     return headings == INPUT_HEADINGS or headings[0] == DEFINITIONS
 
 
-def declared_rules(name: str, sheets: Sequence[Sheet], grids: Sequence[Grid], options: ImportOptions) -> RuleSet:
+def declared_rules(
+    name: str, sheets: Sequence[Sheet], grids: Sequence[Grid], options: ImportOptions, left_out: list[str]
+) -> RuleSet:
     lines = [line for sheet in sheets for line in _declarations(sheet)]
     unique: list[str] = []
     for grid in grids:
         lines += _decision(TableSource(name, ""), grid, options)
         unique += [grid.outputs[0].name] * ((options.by or grid.policy) == "unique")
     text = "\n".join(line for line, _ in lines)
-    source = DeclaredSource(name, text, tuple(unique), tuple(span.cell if span else "" for _, span in lines))
+    cells = tuple(span.cell if span else "" for _, span in lines)
+    caveats = [
+        *left_out,
+        *(note for grid in grids for note in grid.notes if note and note != column_unread("Evidence")),
+    ]
+    source = DeclaredSource(name, text, tuple(unique), cells, caveats=tuple(map(visible, caveats)))
     rules, mistakes = read_rules(text, name)
     if rules is None:
         raise RuleFileError([replace(each, span=source.located(each.span)) for each in mistakes], source)
@@ -56,7 +63,7 @@ def declared_rules(name: str, sheets: Sequence[Sheet], grids: Sequence[Grid], op
         replace(each, rules=tuple(replace(rule, span=source.located(rule.span)) for rule in each.rules))
         for each in rules.decisions
     )
-    return replace(rules, decisions=decisions, source=source)
+    return replace(rules, decisions=decisions, opening_comments=comments(caveats), source=source)
 
 
 def _one_line(cell: Cell) -> str:

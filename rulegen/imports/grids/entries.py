@@ -169,6 +169,11 @@ def is_test(text: str) -> bool:
     return is_range and not re.fullmatch(SCALAR, first)
 
 
+def is_like_bound(text: str) -> bool:
+    """Whether it starts as one does, as `over 1.8 m` and `3 to 5 storeys` do."""
+    return bool(re.match(rf"{_BOUND}|{SCALAR}{_DASH}{SCALAR}", _plain(text)))
+
+
 def any_of_items(items: tuple[Item, ...], name: str, as_text: bool) -> Condition:
     tests = (each.test if not as_text or isinstance(each.test, Missing) else None for each in items)
     return either(test or Compare(name, "=", each.text) for test, each in zip(tests, items, strict=True))

@@ -40,6 +40,14 @@ def name_in(heading: Cell) -> str:
         return unquoted(heading.text) if is_quoted else " ".join(heading.text.split())
 
 
+def blank_mistake(cell: Cell) -> CellMistake:
+    return CellMistake(cell, "this could mean any value, or the same as before", "merge the cells, or write -")
+
+
+def column_unread(heading: str) -> str:
+    return f"The column `{heading}` is not read."
+
+
 def titles_of(block: Block) -> list[str]:
     titles = [name_in(filled(line)[0]) for line in block.captions[:1] if line[0].value is not None]
     is_named = not wording.UNNAMED_SHEET.fullmatch(block.sheet.name.casefold())

@@ -8,7 +8,7 @@ from rulegen.errors import suggestion
 from rulegen.imports.grids import wording
 from rulegen.imports.grids.blocks import Block, filled, is_heading
 from rulegen.imports.grids.entries import is_test
-from rulegen.imports.grids.grid import Column, Grid, name_in, rules_among, titles_of
+from rulegen.imports.grids.grid import Column, Grid, column_unread, name_in, rules_among, titles_of
 from rulegen.imports.grids.roles import Unmarked, marked_roles
 from rulegen.imports.grids.sheets import Cell, CellMistake, Row
 from rulegen.imports.grids.two_way import two_way
@@ -18,7 +18,7 @@ def grid_of(block: Block, outputs: Sequence[str]) -> Grid:
     """`outputs` are the names that the user gave for them, of which some may belong to other tables."""
     used = [at for at in range(len(block.rows[0])) if any(row[at].value is not None for row in block.rows)]
     rows = [[row[at] for at in used] for row in block.rows]
-    above = [[row[at] for at in used] for row in block.captions[-1:] if len(row) > used[-1]]
+    above = next(([row[at] for at in used] for row in block.captions[-1:] if len(row) > used[-1]), None)
     grid = two_way(block, rows, above, outputs)
     if grid is None:
         grid = _by_rows(block, _transposed(rows) if _has_rules_in_columns(rows) else rows, outputs)
@@ -118,7 +118,7 @@ def _by_rows(block: Block, rows: list[Row], outputs: Sequence[str]) -> Grid:
         return Column(header[at], name_in(header[at]), [row[at] for row in body], listing)
 
     unread = [at for at in roles.notes if wording.NOT_REASONS.fullmatch(header[at].words)]
-    remarks += [roles.remark, *(f"The column `{name_in(header[at])}` is not read." for at in unread)]
+    remarks += [roles.remark, *(column_unread(name_in(header[at])) for at in unread)]
     tested, given = ([*map(column, each)] for each in (roles.conditions, roles.outputs))
     reasons = [column(at) for at in roles.notes if at not in unread]
     firsts = [row[0] if has_ids else _own_cell(row) for row in body]

@@ -11,7 +11,10 @@ from typing import NamedTuple
 
 from rulegen.rules.values import LARGEST_WHOLE, Value, number
 
-NUMBER = r"[-+]?[£$€¥]?\s?[-+]?(?:\d{1,20}(?:[.,]\d{1,30}){0,6}|\.\d{1,30})(?:e[-+]?\d{1,3})?(?:\s?(?:%|k\b|€))?"
+# Without its currency, 2m may be metres.
+_MILLIONS = r"[£$€¥]\s?\d{1,9}(?:\.\d{1,2})?\s?m\b"
+_PLAIN = r"[-+]?[£$€¥]?\s?[-+]?(?:\d{1,20}(?:[.,]\d{1,30}){0,6}|\.\d{1,30})(?:e[-+]?\d{1,3})?(?:\s?(?:%|k\b|€))?"
+NUMBER = rf"{_MILLIONS}|{_PLAIN}"
 DATE = r"\d{4}-\d\d?-\d\d?|\d\d?[/.]\d\d?[/.]\d{4}|\d\d? [a-z]{3,9} \d{4}"
 SCALAR = rf"(?:{DATE}|{NUMBER})"
 QUOTED = r'(?<!\w)e?"(?:[^"]|"")*+"|[“„][^„“”]*[”“]|(?<!\w)[‘\'][^‘’\']*[’\'](?!\w)'
@@ -35,6 +38,8 @@ class Marks(NamedTuple):
     def shown_by(cls, texts: Iterable[str], semicolons: bool) -> "Marks":
         joined = "\n".join(texts)
         point = re.search(r"[£$<>=]\s?\d+,\d{3},\d{3}\b|[£$]\d+,\d{3}\b|(?<![\d.])\d+\.\d\d?(?![\d.])", joined)
+        # Nobody writes a decimal with three needless zeros.
+        point = point or (None if semicolons else re.search(r"\d,000\b", joined))
         return cls(bool(point), semicolons and not point)
 
 
@@ -44,20 +49,22 @@ def scalar(text: str, marks: Marks) -> Value:
 
 
 def _number(text: str, marks: Marks) -> Value:
-    digits = re.sub(r"[£$€¥%k\s]|^\+", "", text)
+    digits = re.sub(r"[£$€¥%km\s]|^\+", "", text)
     sign, digits = ("-", digits[1:]) if digits.startswith("-") else ("", digits)
+    # Where the point is the usual decimal mark, only a needless 0 casts doubt on it.
+    last_digit = r"\d" if marks.comma else "0"
     if re.fullmatch(_GROUPED, digits) and (marks.point or len(re.findall("[.,]", digits)) > 1):
         digits = digits.replace(",", "")
     elif re.fullmatch(r"[1-9]\d{0,2}(?:\.\d{3}){2,}", digits):
         digits = digits.replace(".", "")
-    elif re.fullmatch(r"[1-9]\d{0,2}(?:,\d{3}|\.\d\d0)", digits) and not marks.point:
+    elif re.fullmatch(rf"[1-9]\d{{0,2}}(?:,\d{{3}}|\.\d\d{last_digit})", digits) and not marks.point:
         whole, fraction = re.split("[.,]", digits)
         raise Unclear(f"`{text}` could be {whole}{fraction} or {whole}.{fraction}", "write it with no thousands mark")
     elif marks.comma and re.fullmatch(r"\d+,\d+", digits):
         digits = digits.replace(",", ".")
     if not re.fullmatch(r"\d*\.?\d+(e[-+]?\d+)?", digits):
         raise Unclear(f"`{text}` could be one number or several", "write a decimal as 1.5, and a list as 1, 5")
-    exact = Decimal(sign + digits).scaleb(-2 if "%" in text else 3 if "k" in text else 0)
+    exact = Decimal(sign + digits).scaleb(-2 if "%" in text else 3 if "k" in text else 6 if "m" in text else 0)
     if not math.isfinite(float(exact)) or (digits.isdecimal() and abs(exact) > LARGEST_WHOLE):
         raise Unclear(f"`{text}` is too large for a double to hold exactly", "put it in quotes if it is a code")
     return number(float(exact))

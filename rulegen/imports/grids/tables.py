@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from rulegen.imports.decision_tables.domains import listed_values
@@ -11,7 +12,7 @@ from rulegen.imports.decision_tables.logic import both, compared, either
 from rulegen.imports.grids import wording
 from rulegen.imports.grids.columns import ConditionColumn, Known, outcomes_of
 from rulegen.imports.grids.entries import ANY, OTHERS, OTHERWISE
-from rulegen.imports.grids.grid import Column, Grid
+from rulegen.imports.grids.grid import Column, Grid, blank_mistake
 from rulegen.imports.grids.scalars import Marks
 from rulegen.imports.grids.sheets import Cell, CellMistake
 from rulegen.rules.conditions import ALWAYS, Condition, Operator, without_not
@@ -46,6 +47,8 @@ class GridReader:
         if not grid.places:
             raise CellMistake(grid.block.corner, "this table has headings, but no rule")
         ends = _ends(grid.conditions)
+        if grid.conditions[1:] and grid.conditions[0].name not in ends:
+            _check_blanks(*grid.conditions[:2])
         tests = [
             self._end(each, *ends[each.name]) if each.name in ends else self._tests(each) for each in grid.conditions
         ]
@@ -143,6 +146,18 @@ class GridReader:
         return listed_values(
             ConditionColumn(column.name, [column.allowed], Known(), self._marks).condition(column.allowed)
         )
+
+
+def _check_blanks(first: Column, second: Column) -> None:
+    """A blank is any value, unless the first column looks like groups of rows, as merged cells do in a CSV file."""
+    named = [cell.words for cell in first.cells if not ANY.fullmatch(cell.words)]
+    blanks = [
+        cell
+        for (above, cell), beside in zip(pairwise(first.cells), pairwise(second.cells), strict=True)
+        if cell.value is None and not any(ANY.fullmatch(each.words) for each in (above, *beside))
+    ]
+    if len(blanks) > 1 and len(set(named)) == len(named):
+        raise blank_mistake(blanks[0])
 
 
 def _ends(columns: Sequence[Column]) -> dict[str, tuple[str, Operator]]:

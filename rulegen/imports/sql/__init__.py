@@ -17,6 +17,8 @@ from rulegen.language.parser import as_source
 from rulegen.rules.rule_set import RuleSet
 
 LARGEST_FILE_MB = 4
+# SQL Server's GO ends a statement, except in a quote or a comment.
+_BATCH_END = re.compile(r"(?ims)('[^']*'|--[^\n]*|/\*.*?(?:\*/|\Z))|^go[ \t]*$")
 # sqlglot's own syntax would take this unit for a date.
 _UNIT_FIRST = re.compile(r"(?i)\b(?:date(_)?|timestamp)diff\s*\(\s*'?(?:day|month|year)'?\s*,")
 
@@ -24,6 +26,7 @@ _UNIT_FIRST = re.compile(r"(?i)\b(?:date(_)?|timestamp)diff\s*\(\s*'?(?:day|mont
 def read_sql(content: bytes, name: str, options: ImportOptions) -> RuleSet:
     source = ImportedSource(name, as_source(_decoded(content, name), name).text)
     plain = without_jinja(source.text)
+    plain = plain._replace(sql=_BATCH_END.sub(lambda found: found[1] or ";".ljust(len(found[0])), plain.sql))
     heading = heading_of(source.text)
     if named := options.dialect or (heading and heading.dialect):
         dialect = dialect_named(named)

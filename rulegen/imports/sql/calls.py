@@ -74,7 +74,7 @@ def text_term(at: "Translator", node: exp.Expr) -> Term | None:
         case exp.Collate():
             return replace(as_kind(at.term(node.this), "text"), collation=comparisons.collation(node.expression.name))
         case exp.Upper() | exp.Lower():
-            return functions.folded(builder, terms("this")[0], "upper" if isinstance(node, exp.Upper) else "lower")
+            return functions.recased(builder, terms("this")[0], "upper" if isinstance(node, exp.Upper) else "lower")
         case exp.Trim():
             return functions.trimmed(builder, *terms("this"))
         case exp.Length() if builder.dialect.syntax != "tsql":  # Its LEN passes over trailing spaces.

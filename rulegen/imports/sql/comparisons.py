@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from rulegen.imports.sql.building import Builder
-from rulegen.imports.sql.functions import folded, length_of
+from rulegen.imports.sql.functions import folded, length_of, recased
 from rulegen.imports.sql.logic import (
     UNKNOWN,
     Formula,
@@ -94,7 +94,8 @@ def like(builder: Builder, subject: Term, pattern: str, escape: str | None, case
     if re.search("[^\\W\\d_]", pattern) and (
         case_blind or dialect.case_blind_like or _is_case_blind(builder, [subject])
     ):
-        subject, pattern = folded(builder, subject, "lower"), str(folded(builder, constant(pattern), "lower").operand)
+        fold = recased if case_blind else folded
+        subject, pattern = fold(builder, subject, "lower"), str(fold(builder, constant(pattern), "lower").operand)
     # The stretches between the `%`s, in which `None` is a `_`.
     stretches: list[list[str | None]] = [[]]
     for piece in re.findall(f"{re.escape(escape)}.|." if escape else ".", pattern, re.DOTALL):
@@ -181,8 +182,8 @@ def _is_case_blind(builder: Builder, terms: list[Term]) -> bool:
         builder.caveat("Letter case counts here. To MySQL, SQL Server and SQLite's LIKE it does not (give --dialect).")
     elif builder.dialect.case_blind:
         builder.caveat(
-            "Text is compared without regard to case, as under the default collation. "
-            "That may also pass over accents, which count here."
+            "The case of A to Z is passed over, as under the default collation. "
+            "That may also pass over accents and the case of other letters, which count here."
         )
     return bool(builder.dialect.case_blind)
 

@@ -138,9 +138,13 @@ def coalesced(builder: Builder, terms: list[Term]) -> Term:
     return reduce(lambda later, earlier: pair(earlier, later), reversed(alike(terms)))
 
 
-def folded(builder: Builder, term: Term, function: Literal["upper", "lower"]) -> Term:
+def recased(builder: Builder, term: Term, function: Literal["upper", "lower"]) -> Term:
     if builder.dialect.syntax != "sqlite":
         builder.caveat("Only the letters A to Z change case here. The engine may also change others, such as É.")
+    return folded(builder, term, function)
+
+
+def folded(builder: Builder, term: Term, function: Literal["upper", "lower"]) -> Term:
     given = (term := as_kind(term, "text")).operand
     if isinstance(given, str):
         return replace(term, operand=str(applied(function, [given])))

@@ -1,7 +1,7 @@
 """The findings about a query, as its author needs them: in SQL's words, and those about missing values last."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from rulegen.imports.slicing import sliced
 from rulegen.imports.source import ImportedSource
@@ -12,14 +12,6 @@ from rulegen.rules.model import Decision, Rule
 from rulegen.rules.rule_set import RuleSet
 
 _IDLE = ("never-true", "shadowed", "redundant-rule", "redundant-test")
-_HELP = {
-    "gap": "these records get NULL; widen a WHEN or add one, or write ELSE NULL if that is meant",
-    "shadowed": "delete it or, if it should win, move it up",
-    "never-true": "its tests contradict each other or an earlier CASE; correct it or delete it",
-    "redundant-rule": "it may be deleted",
-    "redundant-test": "that test may be deleted",
-    "not-proved": "import the query, give the inputs ranges or `assume` lines, and check the rule file",
-}
 
 
 class Probe(NamedTuple):
@@ -35,16 +27,22 @@ class Probe(NamedTuple):
 class SqlSource(ImportedSource):
     own_findings: tuple[Diagnostic, ...] = ()
     probes: tuple[Probe, ...] = ()
+    advice: ClassVar[dict[str, str]] = {
+        "gap": "these records get NULL; widen a WHEN or add one, or write ELSE NULL if that is meant",
+        "shadowed": "delete it or, if it should win, move it up",
+        "never-true": "its tests contradict each other or an earlier CASE; correct it or delete it",
+        "redundant-rule": "it may be deleted",
+        "redundant-test": "that test may be deleted",
+        "not-proved": "import the query, give the inputs ranges or `assume` lines, and check the rule file",
+    }
 
     def reviewed(self, rules: RuleSet, found: list[Diagnostic], timeout: float, limit: int) -> list[Diagnostic]:
         probed = {probe.of for probe in self.probes if probe.is_whole}
         found = [each for each in found if each.code != "gap" or each.decision not in probed]
         found = _for_every_row(rules, [each for each in found if _is_about_the_sql(rules, each)], timeout, limit)
-        kept = [
-            replace(each, help=_HELP.get(each.code, each.help))
-            for each in (*found, *self._probed(rules, timeout, limit))
-            if _is_about_the_sql(rules, each)
-        ]
+        kept = self.advised(
+            each for each in (*found, *self._probed(rules, timeout, limit)) if _is_about_the_sql(rules, each)
+        )
         return sorted([*kept, *self.own_findings], key=_rank)
 
     def _probed(self, rules: RuleSet, timeout: float, limit: int) -> list[Diagnostic]:

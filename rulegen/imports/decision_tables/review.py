@@ -1,6 +1,7 @@
-"""The hit policy UNIQUE forbids rules to overlap even where they agree, which a plain `decide` allows."""
+"""The findings about a table, in its own words. Its hit policy UNIQUE forbids overlaps that a plain `decide` allows."""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from rulegen.imports.slicing import sliced
 from rulegen.imports.source import ImportedSource
@@ -17,10 +18,27 @@ from rulegen.rules.rule_set import RuleSet
 class TableSource(ImportedSource):
     # The decisions whose hit policy is UNIQUE.
     unique: tuple[str, ...] = ()
+    advice: ClassVar[dict[str, str]] = {
+        "conflict": "narrow one of them or, if the earlier one should win, make the hit policy FIRST",
+        "gap": "add a rule for these records, or give the table a default output",
+        "shadowed": "delete it or, if it should win, move it up",
+        "redundant-rule": "it may be deleted",
+    }
 
     def reviewed(self, rules: RuleSet, found: list[Diagnostic], timeout: float, limit: int) -> list[Diagnostic]:
         overlaps = [each for name in self.unique for each in _overlaps(rules, name, timeout, limit)]
-        return sorted([*found, *overlaps], key=lambda each: (each.severity != "error", _needs_missing(each)))
+        # A table's cells are filled in for the reader, whether or not they are needed.
+        kept = self.advised(each for each in found if each.code != "redundant-test")
+        return sorted([*kept, *overlaps], key=lambda each: (each.severity != "error", _needs_missing(each)))
+
+
+@dataclass(frozen=True)
+class GridSource(TableSource):
+    advice: ClassVar[dict[str, str]] = TableSource.advice | {
+        "conflict": "narrow one of them or, if the earlier one should win, write `Hit policy: first` above the table "
+        'or give --hit-policy "first match"',
+        "gap": "add a row for these records, or end the table with one that says `otherwise`",
+    }
 
 
 def _needs_missing(finding: Diagnostic) -> bool:
