@@ -38,7 +38,8 @@ def literal(value: Value) -> str:
     if isinstance(value, date):
         return f"date({value.year}, {value.month}, {value.day})"
     # ISO wants a fraction before an exponent.
-    return re.sub(r"^(-?\d+)e", r"\1.0e", repr(value))
+    text = repr(value)
+    return text if "." in text else text.replace("e", ".0e")
 
 
 def list_literal(values: Iterable[Any]) -> str:

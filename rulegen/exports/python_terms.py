@@ -16,11 +16,12 @@ from rulegen.rules.terms import Operation, Term
 from rulegen.rules.values import Value, literal_kind
 
 _WIDTH = 100
+_JSON = json.JSONEncoder(ensure_ascii=False)
 
 
 def literal(value: Value | None) -> str:
     if isinstance(value, str):
-        return visible(json.dumps(value, ensure_ascii=False))
+        return visible(_JSON.encode(value))
     return f"date({value.year}, {value.month}, {value.day})" if isinstance(value, date) else repr(value)
 
 

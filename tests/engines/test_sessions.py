@@ -170,3 +170,10 @@ def test_a_duckdb_file_may_have_any_name(tmp_path, name):
         own.execute("CREATE TABLE t AS SELECT 1 AS x")
     with connect(f"duckdb:///{tmp_path / name}.db") as database:
         assert database.rows("SELECT x FROM t") == [(1,)]
+
+
+@on("postgres")
+def test_postgres_counts_without_a_cursor_which_would_get_one_core(site):
+    site.run("CREATE VIEW @.book AS SELECT count(*) AS cursors, 0 AS d FROM pg_cursors WHERE name <> ''")
+    rules = rulegen.parse("decide d if cursors > 0 then 1 otherwise 0")
+    assert rulegen.score(rules, site.named("@.book"), db=site.db).accuracy == 1

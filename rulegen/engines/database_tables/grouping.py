@@ -41,7 +41,7 @@ class GroupBy:
             keys += [] if how else [f"c{place}"]
         sql = f"SELECT {', '.join(outer)} FROM (SELECT {', '.join(inner)} FROM {source} t) t"
         sql += f" GROUP BY {', '.join(keys)}" if keys else ""
-        fetched = self.relation.database.arrow_table(sql, [held for _, held, _ in self._columns])
+        fetched = self.relation.database.small_table(sql, [held for _, held, _ in self._columns])
         columns = [column.to_pylist() for column in fetched.columns]
         for place, cell in self._cells.items():
             table = fetched_table(self.relation.name, [cell], fetched.select(range(place, place + len(cell.parts))))

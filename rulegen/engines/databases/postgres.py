@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import ClassVar
 
+import pyarrow as pa
+
 from rulegen.engines.databases.alchemy import ServerWarehouse
-from rulegen.engines.databases.warehouse import NewTable, SourceReadsTable
+from rulegen.engines.databases.warehouse import NewTable, SourceReadsTable, Types, table_of
 from rulegen.tables.convert.column_types import Stored
 
 # By the type's OID, which for a domain is that of its base type.
@@ -30,6 +32,10 @@ class PostgresDatabase(ServerWarehouse):
         # Compiling a long CASE takes many times as long as running it.
         no_jit = "SELECT set_config(name, 'off', true) FROM pg_settings WHERE name = 'jit'"
         return [no_jit] if self._writing else ["SET TRANSACTION READ ONLY", no_jit]
+
+    def small_table(self, sql: str, types: Sequence[Types]) -> pa.Table:
+        """Without a cursor, whose query would get one core however many the server has."""
+        return table_of(self.rows(sql), types)
 
     def stored_types(self, source: str) -> list[Stored]:
         textual = self.rows("SELECT oid::int8 FROM pg_type WHERE typcategory IN ('S', 'E') OR typname = 'uuid'")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from rulegen.engines.databases.database import Database, DatabaseError
+from rulegen.engines.databases.database import Database, DatabaseError, Row
 from rulegen.notices import warn
 from rulegen.rules.values import Kind
 from rulegen.tables.convert.cells import cell_array
@@ -67,12 +67,15 @@ class Warehouse(Database):
         """The rows of a query that has few enough to hold."""
         return pa.concat_tables(self.arrow_batches(sql, types))
 
+    def small_table(self, sql: str, types: Sequence[Types]) -> pa.Table:
+        """The rows of a query that has few enough to hold even as Python values."""
+        return self.arrow_table(sql, types)
+
     def _arrow_batches(self, sql: str, types: Sequence[Types], size: int) -> Iterator[pa.Table]:
-        for batch in self.batches(sql, size):
-            yield _numbered(list(map(cell_array, zip(*batch, strict=True), types)))
+        return (table_of(batch, types) for batch in self.batches(sql, size))
 
     def _empty_table(self, sql: str, types: Sequence[Types]) -> pa.Table:
-        return _numbered([cell_array([], held) for held in types])
+        return table_of([], types)
 
     def row_hash(self, columns: Sequence[str]) -> str:
         """SQL for a whole number from 0 to below 2^62, which picks the same rows in whatever order they are read."""
@@ -170,5 +173,7 @@ def stored_by_name(types: Mapping[str, Stored], name: str) -> Stored | None:
     return next((stored for pattern, stored in types.items() if re.match(pattern, name.lower())), None)
 
 
-def _numbered(columns: Sequence[pa.Array]) -> pa.Table:
+def table_of(rows: Sequence[Row], types: Sequence[Types]) -> pa.Table:
+    """Its columns are named by their positions."""
+    columns = list(map(cell_array, zip(*rows, strict=True) if rows else [[]] * len(types), types))
     return pa.table(columns, [str(position) for position in range(len(columns))])
