@@ -2,12 +2,13 @@
 
 python -m benchmarks.exports_agreement ../shared          # up to 1,000 rows of each table
 python -m benchmarks.exports_agreement ../shared --all    # every row
+python -m benchmarks.exports_agreement ../shared python mysql8    # only these engines
 """
 
 import math
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -28,8 +29,10 @@ from rulegen.notices import LOGGER
 from rulegen.rules.rule_set import RuleSet
 
 ROWS_SAMPLED = 1000
-SPARK_RULES = 1000
-SERVERS = ("postgres", "mariadb", "spark")
+# ZetaSQL's evaluator is built to be right and not fast, and takes its rows in the query.
+ZETASQL_ROWS = 100
+MOST_RULES = {"Spark": 1000, "ZetaSQL": 1000}
+SERVERS = ("postgres", "mariadb", "mysql8", "mysql", "spark", "zetasql")
 TYPES = {
     "text": "text",
     "number": "double precision",
@@ -56,7 +59,18 @@ def loaded(database: Database, rules: RuleSet, records: Sequence[Record]) -> Ite
     yield "book"
 
 
-def results(rules: RuleSet, path: Path, servers: Sequence[Database], every_row: bool) -> list[EngineResult]:
+def on_server(database: Database, judge: Judge, records: Sequence[Record]) -> EngineResult:
+    if judge.rules.rule_count > MOST_RULES.get(database.engine, math.inf):
+        return EngineResult(database.engine, skipped="too many rules")
+    if database.engine == "ZetaSQL":
+        return Suite([(judge, records[:: math.ceil(len(records) / ZETASQL_ROWS)])]).on_database(database)
+    with loaded(database, judge.rules, records) as table:
+        return Suite([(judge, records)]).on_database(database, table)
+
+
+def results(
+    rules: RuleSet, path: Path, local: Sequence[str], servers: Mapping[str, Database], every_row: bool
+) -> dict[str, EngineResult]:
     records, judge = records_in(path, rules), Judge(rules)
     applied = rulegen.apply(rules, path)[f"{rules.goal().name}_decided"]
     outcomes = applied.astype(object).where(applied.notna(), None)
@@ -64,35 +78,34 @@ def results(rules: RuleSet, path: Path, servers: Sequence[Database], every_row: 
     records, outcomes = records[::step], outcomes[::step]
     wrong = sum(judge.answer(record).outcome != outcome for record, outcome in zip(records, outcomes, strict=True))
     suite = Suite([(judge, records)])
-    found = [EngineResult("`apply`", len(records), wrong), *(suite.on_engine(name, asked_for=True) for name in LOCAL)]
-    for database in servers:
-        if database.engine == "Spark" and rules.rule_count > SPARK_RULES:
-            found.append(EngineResult("Spark", skipped="past its limit, as `export` warns"))
-            continue
-        with loaded(database, rules, records) as table:
-            found.append(suite.on_database(database, table))
-    return found
+    found = {"apply": EngineResult("apply", len(records), wrong)}
+    found |= {name: suite.on_engine(name, asked_for=True) for name in local}
+    return found | {name: on_server(database, judge, records) for name, database in servers.items() if rules.inputs}
 
 
-def main(shared: Path, every_row: bool) -> None:
+def main(shared: Path, engines: Sequence[str], every_row: bool) -> None:
     LOGGER.disabled = True
     totals: dict[str, list[EngineResult]] = {}
 
-    def rows(servers: Sequence[Database]) -> Iterator[tuple[object, ...]]:
+    def rows(servers: Mapping[str, Database]) -> Iterator[tuple[object, ...]]:
         for path in sorted((shared / "tables" / "clean").glob("*.csv")):
             target = path.read_text(encoding="utf-8").partition("\n")[0].rpartition(",")[2]
             methods: dict[str, dict[str, Any]] = {"id3": {"method": "id3"}, "default": {}}
             for method, options in methods.items():
                 rules = rulegen.learn(path, target=target, **options)
-                found = results(rules, path, servers if rules.inputs else (), every_row)
-                for result in found:
-                    totals.setdefault(result.engine, []).append(result)
-                troubles = "; ".join(f"{r.engine}: {why}" for r in found if (why := r.failed or r.skipped))
-                mismatches = sum(result.mismatches for result in found)
-                yield path.stem, method, f"{rules.rule_count:,}", f"{found[0].records:,}", mismatches, troubles
+                found = results(rules, path, [name for name in engines if name in LOCAL], servers, every_row)
+                for name, result in found.items():
+                    totals.setdefault(name, []).append(result)
+                troubles = "; ".join(f"{name}: {why}" for name, r in found.items() if (why := r.failed or r.skipped))
+                mismatches = sum(result.mismatches for result in found.values())
+                yield path.stem, method, f"{rules.rule_count:,}", f"{found['apply'].records:,}", mismatches, troubles
 
     with ExitStack() as stack:
-        servers = [stack.enter_context(connect(stack.enter_context(running(name)), writing=True)) for name in SERVERS]
+        started = {name: stack.enter_context(running(name)) for name in engines if name not in LOCAL}
+        servers = {
+            name: db if isinstance(db, Database) else stack.enter_context(connect(db, writing=True))
+            for name, db in started.items()
+        }
         print_table(("Table", "Method", "Rules", "Rows", "Mismatches", "Not run"), rows(servers))
     print_table(
         ("Engine", "Rule sets", "Records", "Mismatches"),
@@ -109,4 +122,5 @@ def main(shared: Path, every_row: bool) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), "--all" in sys.argv)
+    named = [each for each in sys.argv[2:] if each != "--all"]
+    main(Path(sys.argv[1]), named or (*LOCAL, *SERVERS), "--all" in sys.argv)

@@ -11,6 +11,6 @@ LOCAL = ("python", "sqlite", "duckdb", "swipl", "gprolog")
 
 @contextmanager
 def running(name: str) -> Iterator[Any]:
-    """The URL of `postgres` or `mariadb`, or a `spark` session."""
+    """What the fixture of that name gives: a URL, a Spark session, or for `zetasql` a `Database`."""
     with contextmanager(unwrap(getattr(import_module("tests.servers"), name)))() as db:
         yield db

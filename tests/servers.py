@@ -142,4 +142,5 @@ def zetasql():
     pytest.importorskip("zetasql", reason='zetasql is not installed: pip install ".[dev]"')
     from tests.bigquery import ZetaSQL
 
-    return ZetaSQL()
+    with ZetaSQL() as database:
+        yield database

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from rulegen.exports.plan import Plan
 from rulegen.exports.questions import Question
+from rulegen.rules.expressions import Name
 from rulegen.rules.words import MISSING_WORDS, Synonyms
 from rulegen.tables.convert.folding import folded
 
@@ -54,10 +55,11 @@ class Script:
     @cached_property
     def formulas(self) -> bool:
         """Whether a spreadsheet could take an added cell for a formula. A `problem` starts with a name or a word."""
-        outcomes = list(self._plan.outcomes())
-        texts = [*self.columns, *self._plan.program.inputs, *(arm.id for arm in self._plan.arms())]
+        plan, outcomes = self._plan, list(self._plan.outcomes())
+        computed = {plan.program.types[each.name].kind for each in outcomes if isinstance(each, Name)}
+        texts = [*self.columns, *plan.program.inputs, *(arm.id for arm in plan.arms())]
         texts += [each for each in outcomes if isinstance(each, str)]
-        return not (self._plan.is_plain and all(text[:1].isalnum() for text in texts))
+        return "text" in computed or "all matches" in plan.policies or not all(text[:1].isalnum() for text in texts)
 
     @cached_property
     def cased(self) -> bool:

@@ -106,6 +106,19 @@ def test_the_script_adds_no_cell_that_a_spreadsheet_would_run(tmp_path, outcome,
 
 
 @pytest.mark.parametrize(
+    ("decision", "cell"),
+    [
+        ('d otherwise "=1+1"', "'=1+1"),
+        ("d otherwise note", "'@A1"),
+        ('d by all matches if note != "a" then -1 if note != "b" then 2', "'-1; 2"),
+    ],
+)
+def test_nor_where_only_an_outcome_is_one(tmp_path, decision, cell):
+    done = run_on(tmp_path, f"input note text decide {decision}", "note\n@A1\n")
+    assert next(csv.DictReader(io.StringIO(done.stdout)))["d_decided"] == cell
+
+
+@pytest.mark.parametrize(
     ("content", "message"),
     [
         (b"gender;age\n", "needs one column named gender"),
