@@ -36,6 +36,8 @@ Result = tuple[str, str, str]
 BOOKS = ("australian-motor", "belgian-motor", "french-motor", "swedish-motorcycle")
 # Rows of the rare class among the 3% that LightGBM ranks highest, as recorded.
 CAUGHT = {"vehicle-fraud": 155, "travel-claim": 166, "autoclaim": 258, "bank-marketing": 939}
+# The recorded catch had this column too, which scorecards leave out.
+DATES_RECORD = ["Year"]
 NOT_FACTORS = ["claims", "amount", "exposure", "fold"]
 
 
@@ -61,20 +63,23 @@ def learn_book(book: pd.DataFrame, target: str, **options: Any) -> RuleSet:
     return rulegen.learn(factors, target, exposure="exposure", open=True, **options)
 
 
-def booster(book: pd.DataFrame, target: str, objective: str) -> Callable[[pd.DataFrame], Any]:
+def booster(factors: pd.DataFrame, target: Any, objective: str, weights: Any = None) -> Callable[[pd.DataFrame], Any]:
     """LightGBM with 8 leaves, stopped early on a fifth of the rows."""
-    kinds = {name: pd.CategoricalDtype(book[name].unique()) for name in book.select_dtypes(exclude="number")}
+    kinds = dict.fromkeys(factors.select_dtypes(exclude="number"), "category")
 
-    def factors(rows: pd.DataFrame) -> pd.DataFrame:
-        return rows.drop(columns=NOT_FACTORS).astype(kinds)
+    def dataset(rows: NDArray[np.bool_]) -> lightgbm.Dataset:
+        return lightgbm.Dataset(
+            factors[rows].astype(kinds), target[rows], weight=None if weights is None else weights[rows]
+        )
 
-    def dataset(rows: pd.DataFrame) -> lightgbm.Dataset:
-        return lightgbm.Dataset(factors(rows), rows[target] / rows.exposure, weight=rows.exposure)
-
-    held = np.random.default_rng(0).random(len(book)) < 0.2
+    held = np.random.default_rng(0).random(len(factors)) < 0.2
     settings = {"objective": objective, "num_leaves": 8, "num_threads": 1, "verbose": -1, "early_stopping_round": 30}
-    model = lightgbm.train(settings, dataset(book[~held]), 2_000, [dataset(book[held])])
-    return lambda rows: model.predict(factors(rows))
+    model = lightgbm.train(settings, dataset(~held), 2_000, [dataset(held)])
+    return lambda rows: model.predict(rows[factors.columns].astype(kinds))
+
+
+def book_booster(book: pd.DataFrame, target: str, objective: str) -> Callable[[pd.DataFrame], Any]:
+    return booster(book.drop(columns=NOT_FACTORS), book[target] / book.exposure, objective, book.exposure)
 
 
 def glm_on_deciles(book: pd.DataFrame, target: str) -> Callable[[pd.DataFrame], Any]:
@@ -136,7 +141,7 @@ def premium(shared: Path) -> Iterator[Result]:
         book, ginis = read_book(shared, name), []
         for learning, held in splits(book, book.fold):
             own = partial(scores, learn_book(learning, "amount"))
-            models = own, glm_on_deciles(learning, "amount"), booster(learning, "amount", "tweedie")
+            models = own, glm_on_deciles(learning, "amount"), book_booster(learning, "amount", "tweedie")
             ginis.append([gini(model(held), held.amount.to_numpy(float), held.exposure.to_numpy()) for model in models])
         points, glm, boosted = np.mean(ginis, axis=0)
         yield f"Pure premium, {name}: Gini", f"Tweedie GLM {glm:.3f} (LightGBM {boosted:.3f})", f"{points:.3f}"
@@ -150,14 +155,19 @@ def classes(shared: Path) -> Iterator[Result]:
 
 def capacity(shared: Path) -> Iterator[Result]:
     for table in (each for each in public_tables(shared) if each.name in CAUGHT):
-        flagged = caught = most = 0
+        flagged = caught = most = boosted = 0
+        rare = table.frame[table.target].value_counts().idxmin()
         for learning, held in splits(table.frame, table.folds):
             rules = rulegen.learn(learning, table.target, capacity="3%", open=True)
             flags = held[table.target][decisions(rules, held) == "flag"]
             flagged, most = flagged + len(flags), max(most, len(rules.goal().rules))
-            caught += int((flags == learning[table.target].value_counts().idxmin()).sum())
+            caught += int((flags == rare).sum())
+            factors = learning.columns.difference([table.target, *DATES_RECORD], sort=False)
+            chances = booster(learning[factors], learning[table.target] == rare, "binary")(held)
+            boosted += int((held[table.target] == rare).to_numpy()[np.argsort(-chances)[: len(held) * 3 // 100]].sum())
         found = f"{flagged / len(table.frame):.1%}, {caught / CAUGHT[table.name]:.0%}, {most}"
-        yield f"`--capacity 3%`, {table.name}: flagged, share of LightGBM's catch, rules", "3.4%, 85%, 10", found
+        work = f"`--capacity 3%`, {table.name}: flagged, share of LightGBM's recorded catch, rules"
+        yield work, "3.4%, 85%, 10", f"{found} (caught {caught}; LightGBM now, on the same columns, {boosted})"
 
 
 def noise(shared: Path) -> Iterator[Result]:
@@ -177,7 +187,7 @@ def timing(shared: Path) -> Iterator[Result]:
 
     for name in BOOKS:
         book = read_book(shared, name)
-        works = partial(learn_book, book, "claims"), partial(booster, book, "claims", "poisson")
+        works = partial(learn_book, book, "claims"), partial(book_booster, book, "claims", "poisson")
         own, boosted = np.min([[seconds(work) for work in works] for _ in range(2)], axis=0)
         yield f"Seconds, {name}", f"LightGBM {boosted:.2f}", f"{own:.2f}"
 

@@ -1,12 +1,13 @@
 """`--capacity`: stand-alone rules that flag a given share of the rows, and catch as much of the rare class as they can.
 
 A row is worth its chance of being of that class, which a scorecard steadies. The capacity puts a price on each row
-flagged (a Lagrange multiplier). Rules are refined at several prices, and the best set that fits is taken from them all.
+flagged (a Lagrange multiplier), which is found by bisection. At each price the last rules are improved.
 """
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -33,14 +34,17 @@ from rulegen.rules.model import Decision, Rate, Rule
 PASS, FLAG = "pass", "flag"
 MOST_RULES, TESTS_IN_RULE = 10, 5
 # How much of a row's worth is its own outcome, and not the scorecard's chance.
-_OWN_SHARE = 0.3
-# Each price is the chance of the row at which this many times the capacity is reached.
-_PRICES = (0.6, 1.0, 1.6, 2.5)
+_OWN_SHARE = 0.1
+# The price lies between the chances of the rows at which so many times the capacity is reached.
+_REACHES = (5.0, 0.2)
+# The rules of the last few prices are each fitted to the capacity, and the best are kept.
+_BISECTIONS, _FINALISTS = 7, 4
 # What a test must catch, as a share of what the scorecard would.
-_PENALTY = 0.0004
+_PENALTY = 0.0006
 # A rule that only uses up room must add this share to the catch.
 _LEAST_FILL = 0.01
 _SEEDS_TRIED, _NARROWED, _SEARCH_ROWS = 25, 5, 6_000
+_TASK = "Searching for flags"
 
 
 def learn_flags(task: Task, plan: Plan) -> Learned:
@@ -80,38 +84,50 @@ class _FlagSearch:
 
     def paths(self, is_event: Mask) -> list[Path]:
         """Best first, by the share of events among the rows that each rule adds."""
-        examples, order = self.examples, np.argsort(-self.chances, kind="stable")
-        reached = self._loads[order].cumsum() / self._loads.sum()
-        prices = [
-            float(self.chances[order[min(reached.searchsorted(each * self.capacity), len(order) - 1)]])
-            for each in _PRICES
-        ]
-        penalty = _PENALTY * float((self.worths * examples.masses)[order] @ (reached <= self.capacity)) + 1e-9
-        sample, rows = self._sample(order)
-        forest = grow_forest(self._priced(sample, rows, prices[1]), 1)
-        found: dict[CandidateRule, None] = {}
-        for done, price in enumerate(prices):
-            progress("Searching for flags", done / len(prices))
-            binned = self._binned(self._priced(sample, rows, price), forest.bins)
-            found |= dict.fromkeys(self._refined(binned, SeedRules(binned, forest), list(found), penalty))
-        progress("Searching for flags", 1)
-        binned = self._binned(examples, forest.bins)
-        left, paths = self._filled(binned, self._packed(binned, list(found), penalty), list(found), penalty), []
-        unflagged = examples.masses.copy()
+        binned, left = self._best()
+        unflagged, paths = self.examples.masses.copy(), []
+
+        def purity(candidate: CandidateRule) -> float:
+            added = unflagged * binned.covers(candidate)
+            return float(added @ is_event) / max(float(added.sum()), 1e-9)
+
         while left:
-            best = max(
-                left,
-                key=lambda each: float(
-                    unflagged @ (binned.covers(each) & is_event) / max(float(unflagged @ binned.covers(each)), 1e-9)
-                ),
-            )
-            left.remove(best)
+            left.remove(best := max(left, key=purity))
             if unflagged @ binned.covers(best) > 0:
                 paths.append(binned.path(best))
             unflagged[binned.covers(best)] = 0
         return paths
 
-    @property
+    def _best(self) -> tuple[BinnedRows, list[CandidateRule]]:
+        order = np.argsort(-self.chances, kind="stable")
+        reached = self._loads[order].cumsum() / self._room
+        penalty = _PENALTY * float(self._values[order] @ (reached <= 1)) + 1e-9
+        low, high = self.chances[order[reached.searchsorted(_REACHES).clip(max=len(order) - 1)]].tolist()
+        sample, rows = self._sample(order)
+        forest = grow_forest(self._priced(sample, rows, (low + high) / 2), 1)
+        binned, sets = self._binned(self.examples, forest.bins), [list[CandidateRule]()]
+        for step in range(_BISECTIONS):
+            progress(_TASK, step / _BISECTIONS)
+            price = (low + high) / 2
+            priced = self._binned(self._priced(sample, rows, price), forest.bins)
+            sets.append(self._improved(priced, SeedRules(priced, forest), sets[-1], penalty))
+            low, high = (price, high) if self._loads @ _union(binned, sets[-1]) > self._room else (low, price)
+        progress(_TASK, 1)
+        found = list(dict.fromkeys(each for chosen in sets for each in chosen))
+        return binned, max(
+            (self._filled(binned, self._trimmed(binned, each), found, penalty) for each in sets[-_FINALISTS:]),
+            key=lambda each: self._values @ _union(binned, each) - penalty * sum(map(binned.size, each)),
+        )
+
+    @cached_property
+    def _values(self) -> Floats:
+        return self.worths * self.examples.masses
+
+    @cached_property
+    def _room(self) -> float:
+        return self.capacity * float(self._loads.sum())
+
+    @cached_property
     def _loads(self) -> Floats:
         """The capacity is of rows, whatever they weigh. Only the weights that undo sampling count."""
         examples, weights = self.task.examples, self.task.table.weights
@@ -135,58 +151,45 @@ class _FlagSearch:
         directions = directions_for(examples, options.directions, np.arange(2))
         return BinnedRows(examples, bins, options.max_tests or TESTS_IN_RULE, directions)
 
-    def _refined(
-        self, binned: BinnedRows, seeds: SeedRules, earlier: Sequence[CandidateRule], penalty: float
-    ) -> Iterator[CandidateRule]:
-        """By sequential covering, from earlier rules and the paths of trees; then each again, given the others."""
-        unflagged, chosen = binned.everywhere, list[CandidateRule]()
-        promising = seeds.promising(np.zeros(len(unflagged), np.intp), binned.of_class[0], 1, penalty)
-        for seed in (*earlier[-MOST_RULES:], *islice(promising, _SEEDS_TRIED)):
-            candidate, worth = refine(binned, seed, unflagged, penalty)
+    def _improved(
+        self, binned: BinnedRows, seeds: SeedRules, chosen: Sequence[CandidateRule], penalty: float
+    ) -> list[CandidateRule]:
+        """Coordinate ascent: each rule refined given the others, and rules added from the paths of trees."""
+        worths = self._swept(binned, chosen, penalty)
+        flagged = _union(binned, list(worths))
+        promising = seeds.promising(np.zeros(len(flagged), np.intp), flagged == binned.of_class[1], 1, penalty)
+        for seed in islice((each for each in promising if each.outcome), _SEEDS_TRIED):
+            candidate, worth = refine(binned, seed, ~flagged, penalty)
             if worth > 0:
-                chosen.append(candidate)
-                unflagged = unflagged & ~binned.covers(candidate)
-                yield candidate
-        for candidate in chosen[: self.task.options.max_rules or MOST_RULES]:
-            others = [binned.covers(each) for each in chosen if each != candidate]
-            for at_stake in (binned.everywhere, ~np.logical_or.reduce([~binned.everywhere, *others])):
-                better, worth = refine(binned, candidate, at_stake, penalty)
-                if worth > 0:
-                    yield better
+                worths[candidate], flagged = worth, flagged | binned.covers(candidate)
+        worths = self._swept(binned, list(worths), penalty)
+        return sorted(worths, key=worths.__getitem__, reverse=True)[: self.task.options.max_rules or MOST_RULES]
 
-    def _packed(self, binned: BinnedRows, candidates: Sequence[CandidateRule], penalty: float) -> list[CandidateRule]:
-        """The set that catches most within the capacity, of those that a greedy choice gives at each of many prices."""
-        if not candidates:
-            return []
-        covers = np.array([binned.covers(each) for each in candidates])
-        rows = np.flatnonzero(covers.any(axis=0))
-        matrix, costs = covers[:, rows].astype(float), penalty * np.array([binned.size(each) for each in candidates])
-        amounts = np.stack([(self.worths * self.examples.masses)[rows], self._loads[rows]], axis=1)
-        caught, loads = (matrix @ amounts).T
-        best: tuple[float, list[int]] = 0, []
-        for price in np.linspace(0, (caught / np.maximum(loads, 1e-9)).max(), 20, endpoint=False):
-            left, room, total, chosen = amounts.copy(), self.capacity * self._loads.sum(), 0.0, list[int]()
-            while len(chosen) < (self.task.options.max_rules or MOST_RULES):
-                caught_now, loads_now = (matrix @ left).T
-                gains = np.where(
-                    (loads_now <= room) & (caught_now > costs), caught_now - costs - price * loads_now, -np.inf
-                )
-                if gains.max() <= 0:
-                    break
-                chosen.append(at := int(gains.argmax()))
-                room, total = room - loads_now[at], total + caught_now[at] - costs[at]
-                left[matrix[at] > 0] = 0
-            best = max(best, (total, chosen), key=lambda each: each[0])
-        return [candidates[at] for at in best[1]]
+    def _swept(self, binned: BinnedRows, chosen: Sequence[CandidateRule], penalty: float) -> dict[CandidateRule, float]:
+        worths: dict[CandidateRule, float] = {}
+        for at, candidate in enumerate(chosen):
+            better, worth = refine(binned, candidate, ~_union(binned, [*worths, *chosen[at + 1 :]]), penalty)
+            if worth > 0:
+                worths[better] = worth
+        return worths
+
+    def _trimmed(self, binned: BinnedRows, chosen: Sequence[CandidateRule]) -> list[CandidateRule]:
+        """Within the capacity, without the rules whose own rows are worth least."""
+        kept = list(chosen)
+        while self._loads @ _union(binned, kept) > self._room:
+            covers = np.array([binned.covers(each) for each in kept])
+            own = covers & (covers.sum(axis=0) == 1)
+            del kept[int((own @ self._values / (own @ self._loads + 1e-9)).argmin())]
+        return kept
 
     def _filled(
         self, binned: BinnedRows, chosen: list[CandidateRule], candidates: Sequence[CandidateRule], penalty: float
     ) -> list[CandidateRule]:
         """With the room that is left given to the purest of the other rules, narrowed if it is too wide."""
-        values, loads = self.worths * self.examples.masses, self._loads
+        values, loads = self._values, self._loads
         while len(chosen) < (self.task.options.max_rules or MOST_RULES):
-            unflagged = ~np.logical_or.reduce([~binned.everywhere, *map(binned.covers, chosen)])
-            room = self.capacity * loads.sum() - loads @ ~unflagged
+            unflagged = ~_union(binned, chosen)
+            room = self._room - float(loads @ ~unflagged)
             added = {each: np.flatnonzero(binned.covers(each) & unflagged) for each in candidates}
             purest = sorted(added, key=lambda each: -values[added[each]].sum() / (loads[added[each]].sum() + 1))
             trials = [
@@ -199,6 +202,11 @@ class _FlagSearch:
                 break
             chosen = [*chosen, best]
         return chosen
+
+
+def _union(binned: BinnedRows, rules: Sequence[CandidateRule]) -> Mask:
+    covered: Mask = np.logical_or.reduce([~binned.everywhere, *map(binned.covers, rules)])
+    return covered
 
 
 def _narrowed(

@@ -316,3 +316,15 @@ def test_bands_of_text_are_compared_in_their_order_and_can_be_revised():
     assert logic(rulegen.learn(frame, from_=rules, use="band,body")) == logic(rules)
     moved = frame.assign(lapse=np.where(frame.age < 36, "yes", "no"))
     assert list(decided(rulegen.learn(moved, from_=rules, use="band,body"), moved)) == list(moved.lapse)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_effects_that_add_up_get_no_joined_tests_and_an_interaction_does(seed):
+    random, frame = np.random.default_rng(seed), drivers(12_000, seed).drop(columns="risk").assign(years=0.9)
+    young, van = frame.age < 30, frame.body == "van"
+    adding = frame.assign(claims=random.poisson(0.2 * (1 + young) * (1 + van) * (1 + (frame.age < 50))))
+    assert not any(" and " in each for each in points(rulegen.learn(adding, "claims", **RATE)))
+    joint = frame.assign(claims=random.poisson(0.2 * (1 + 3 * (young & van))))
+    assert [set(each.split(" and ")) for each in points(rulegen.learn(joint, "claims", **RATE))] == [
+        {"age < 30", 'body = "van"'}
+    ]

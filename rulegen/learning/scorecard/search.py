@@ -67,7 +67,8 @@ class Search:
     def best(self) -> Model:
         if not self.space.bins or self.null.derivatives.curvature.sum() < 1e-6:
             return self.null
-        model = self._grown(self.null)
+        # Main effects come first, so that tests are joined only for an interaction.
+        model = self._grown(replace(self, tests_in_rule=1)._grown(self.null))
         progress(_TASK, 0.6)
         if not self._is_beyond_chance(model):
             model = self.null
