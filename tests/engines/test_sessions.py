@@ -69,6 +69,19 @@ def test_a_callers_spark_keeps_its_settings_views_and_cache(spark):
 
 
 @pytest.mark.server
+@pytest.mark.parametrize(("own", "while_counting"), [(None, "8000"), ("20000", "20000")])
+def test_spark_counts_in_methods_that_the_jvm_compiles_unless_the_caller_chose(spark, monkeypatch, own, while_counting):
+    session, setting, seen = spark.newSession(), "spark.sql.codegen.hugeMethodLimit", []
+    if own:
+        session.conf.set(setting, own)
+    frame = session.sql("SELECT 19 AS age, 'C' AS class")
+    fetch = type(frame).toArrow
+    monkeypatch.setattr(type(frame), "toArrow", lambda each: seen.append(session.conf.get(setting)) or fetch(each))
+    assert rulegen.score(RULES, frame).accuracy == 1
+    assert (seen[-1], session.conf.get(setting, None)) == (while_counting, own)
+
+
+@pytest.mark.server
 def test_a_spark_that_another_thread_started_is_not_stopped(spark):
     found = []
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
 
@@ -15,6 +16,7 @@ from rulegen.exports.sql import dialect_named
 from rulegen.tables.convert.column_types import Stored
 
 _RAW_LITERALS = "spark.sql.parser.escapedStringLiterals"
+_LONGEST_METHOD = "spark.sql.codegen.hugeMethodLimit"
 # By the type's name, with the first match winning.
 _STORED = {
     r"char\(": Stored.PADDED,
@@ -105,8 +107,24 @@ class SparkDatabase(SwappingWarehouse):
         names = (field.metadata.get("__CHAR_VARCHAR_TYPE_STRING", field.dataType.simpleString()) for field in fields)
         return [stored_by_name(_STORED, name) or Stored.OTHER for name in names]
 
+    @contextmanager
+    def _in_short_methods(self) -> Iterator[None]:
+        """Spark writes one Java method for many rules, and the JVM only interprets one of over 8,000 bytes."""
+        is_ours = False
+        # A managed service may forbid the setting.
+        with suppress(*self._failures):
+            if self.native.conf.get(_LONGEST_METHOD, None) is None:
+                self.native.conf.set(_LONGEST_METHOD, "8000")
+                is_ours = True
+        try:
+            yield
+        finally:
+            if is_ours:
+                with suppress(*self._failures):
+                    self.native.conf.unset(_LONGEST_METHOD)
+
     def arrow_table(self, sql: str, types: Sequence[Types]) -> pa.Table:
-        with self.reporting():
+        with self.reporting(), self._in_short_methods():
             return self.native.sql(sql).toArrow()
 
     def _arrow_batches(self, sql: str, types: Sequence[Types], size: int) -> Iterator[pa.Table]:
@@ -134,9 +152,9 @@ class SparkDatabase(SwappingWarehouse):
 
     def _fill(self, draft: str, new: NewTable) -> None:
         # A CREATE that fails half-way leaves its folder behind.
-        self.execute(
-            f"CREATE TABLE {draft} COMMENT '{new.comment}' AS {new.select} LIMIT 0", f"INSERT INTO {draft} {new.select}"
-        )
+        self.execute(f"CREATE TABLE {draft} COMMENT '{new.comment}' AS {new.select} LIMIT 0")
+        with self._in_short_methods():
+            self.execute(f"INSERT INTO {draft} {new.select}")
 
     def _swap(self, new: NewTable, draft: str, old: str) -> None:
         """A source can also read a table's files by their path."""
