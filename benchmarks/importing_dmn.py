@@ -6,7 +6,6 @@ python -m benchmarks.importing_dmn           # 500 rows; Drools must be on NODE_
 
 import argparse
 import math
-import os
 import random
 import subprocess
 import sys
@@ -118,10 +117,10 @@ def _grid() -> list[Box]:
     return [list(box) for box in product(*([*pairwise(range(0, 1001, 1000 // bands))] for bands in (20, 5, 5)))]
 
 
-def _tree(inputs: int) -> list[Box]:
+def tree_boxes(inputs: int, leaves: int = 500) -> list[Box]:
     """The leaves of a random tree, so that each branch has thresholds of its own."""
     rng, boxes = random.Random(0), [[(0, 1000)] * inputs]
-    while len(boxes) < 500:
+    while len(boxes) < leaves:
         box = boxes.pop(0)
         axis = max(range(inputs), key=lambda each: box[each][1] - box[each][0])
         low, high = box[axis]
@@ -130,40 +129,48 @@ def _tree(inputs: int) -> list[Box]:
     return boxes
 
 
-def _with_a_hole(boxes: list[Box]) -> str:
+def with_a_hole(boxes: list[Box]) -> str:
     """An invented UNIQUE table, one of whose rules is too narrow."""
-    low, high = boxes[262][0]
-    boxes[262] = [(low + 1, high), *boxes[262][1:]]
+    (low, high), *others = boxes[narrow := len(boxes) // 2]
+    boxes = [*boxes[:narrow], [(low + 1, high), *others], *boxes[narrow + 1 :]]
     rows = [[*(f"[{low}..{high})" for low, high in box), str(number % 7)] for number, box in enumerate(boxes)]
     inputs = {f"x{at}": "number" for at in range(len(boxes[0]))}
     xml = models.model(inputs, {"rate": models.table([(name, "[0..1000)") for name in inputs], rows)})
     return str(xml.replace("<inputExpression>", '<inputExpression typeRef="number">'))
 
 
-def beside_drools(xml: str) -> None:
-    with TemporaryDirectory() as folder, drools.running_drools() as server:
+def beside_drools(shape: str, xml: str, server: Any) -> None:
+    with TemporaryDirectory() as folder:
         (path := Path(folder, "large.dmn")).write_text(xml, "utf-8")
-        start, before = time.perf_counter(), os.times()
-        said = subprocess.run([sys.executable, "-m", "rulegen", "check", path], capture_output=True, text=True).stdout
-        ours, between = time.perf_counter() - start, os.times()
-        try:
-            verdict = f"{sum('Gap detected' in each['message'] for each in server.validate(xml))} gaps"
-        except TimeoutError:
-            verdict = "not finished"
-        theirs = time.perf_counter() - start - ours
-    after = os.times()
-    own_cpu, their_cpu = (sum(b[2:4]) - sum(a[2:4]) for a, b in ((before, between), (between, after)))
-    print(f"rulegen check, with start-up: {ours:.2f} s, {own_cpu:.2f} s of CPU, {said.count('[gap]')} gaps")
-    print(f"Drools, already running: {theirs:.2f} s, {their_cpu:.2f} s of CPU, {verdict}")
+        start = time.perf_counter()
+        subprocess.run([sys.executable, "-m", "rulegen", "check", path], check=True, capture_output=True)
+        by_command = time.perf_counter() - start
+        own_gaps = sum(each.code == "gap" for each in rulegen.check(path))
+        in_python = time.perf_counter() - start - by_command
+    start = time.perf_counter()
+    their_gaps = sum("Gap detected" in each["message"] for each in server.validate(xml))
+    theirs = time.perf_counter() - start
+    ours = (f"{each:.2f} s ({theirs / each:.0f}x)" for each in (by_command, in_python))
+    print(f"| {shape} | {theirs:.1f} s | {' | '.join(ours)} | {their_gaps}, {own_gaps} |", flush=True)
 
 
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("folder", type=Path, nargs="?")
-    if (folder := arguments.parse_args().folder) is None:
-        for shape, boxes in {"a grid": _grid(), "a tree on 3 inputs": _tree(3), "a tree on 6": _tree(6)}.items():
-            print(f"500 rows from {shape}")
-            beside_drools(_with_a_hole(boxes))
+    arguments.add_argument("--inputs", type=int, nargs="+", default=[3, 4, 5], help="of the tables from trees")
+    given = arguments.parse_args()
+    if (folder := given.folder) is None:
+        print(
+            "| 500 rows | Drools, running | `rulegen check` | In Python | Gaps listed by each |",
+            "|---" * 5 + "|",
+            sep="\n",
+        )
+        shapes = {"A grid of 3 inputs": _grid()} | {
+            f"A tree on {each} inputs": tree_boxes(each) for each in given.inputs
+        }
+        with drools.running_drools() as server:
+            for shape, boxes in shapes.items():
+                beside_drools(shape, with_a_hole(boxes), server)
         return
     compatibility_kit(folder)
     corpus(folder, "dmn/*/*.dmn")

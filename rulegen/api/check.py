@@ -32,6 +32,7 @@ def usable(rules: RuleSet | PathLike, timeout: float = DEFAULT_TIMEOUT) -> RuleS
     rules = loaded(rules)
     if not _is_proved(rules):
         if found := errors(rules, timeout):
+            found = rules.source.advised(found) if isinstance(rules.source, ImportedSource) else found
             raise RuleFileError(found, rules.source)
         _is_proved.set(rules, True)
     return rules

@@ -1,6 +1,7 @@
 """What a user may say about a source."""
 
 import os
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -27,6 +28,11 @@ class ImportOptions:
         """The type of the data's column of that name, in whatever letter case."""
         return self.types.get(name) or self._folded_types.get(name.casefold())
 
+    def column_for(self, heading: str) -> str:
+        """The data's name for a heading, as `sum_assured` is for `Sum assured`; or else the heading itself."""
+        alike = [name for name in self.types if _words_of(name) == _words_of(heading)]
+        return alike[0] if len(alike) == 1 and heading not in self.types else heading
+
     @cached_property
     def _folded_types(self) -> dict[str, Kind]:
         return {name.casefold(): kind for name, kind in self.types.items()}
@@ -38,6 +44,10 @@ class ImportOptions:
 
     def only(self, taken: Collection[str]) -> "ImportOptions":
         return ImportOptions(types=self.types, **{option: getattr(self, option) for option in taken})
+
+
+def _words_of(name: str) -> list[str]:
+    return re.split(r"[\s_?:-]+", name.casefold().strip("?: "))
 
 
 def stated_options(

@@ -4,7 +4,6 @@ Those for MySQL and Spark are DuckDB's, as sqlglot respells them.
 """
 
 import random
-import re
 from datetime import date
 
 import sqlglot
@@ -146,28 +145,3 @@ class RandomSql:
                 return makers[key]() if key in makers else self.value(key, depth)
 
         return form.format_map(Fresh())
-
-
-def damaged(query, rng):
-    """With a few words dropped, repeated or replaced."""
-    words = re.findall(r"\w+|\s+|.", query)
-    others = [
-        *words,
-        "NULL",
-        "*",
-        "''",
-        "{{ x }}",
-        "{% if a %}",
-        "/*",
-        "--",
-        ";",
-        "1e999",
-        '""',
-        "\0",
-        "(SELECT 1)",
-        "()",
-    ]
-    for _ in range(rng.randint(1, 3)):
-        place = rng.randrange(len(words))
-        words[place] = rng.choice(["", words[place] * 2, rng.choice(others), rng.choice(others[-14:])])
-    return "".join(words)

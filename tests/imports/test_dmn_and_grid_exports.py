@@ -80,6 +80,7 @@ def test_a_workbook_reads_back_the_same(tmp_path, seed):
         "decide class  if age < 21 then C  otherwise A",
         "decide class  if note is missing then C  otherwise A",
         "decide fee  otherwise 5",
+        'decide offer, reason  if age < 21 then "refer", "young"  otherwise "accept", "none"',
         'decide notes  if Rule = 1 and Reason = "any" and `Age from` = 1 and `Age to` = 2 then "-"  otherwise "{x}"',
         "decide cover  if start >= 2026-01-31 and x > 1.005 then 0.30000000000000004  otherwise 1e-7",
     ],

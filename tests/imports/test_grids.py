@@ -235,6 +235,12 @@ def test_the_data_tells_bands_from_ranges(tmp_path):
     assert logic(path, data=data)[1:] == ['if band = "21-25" then 1', 'if band = "over 25" then 2']
 
 
+def test_an_input_is_named_like_the_datas_column(tmp_path):
+    (data := tmp_path / "data.csv").write_text("sum_assured,smoker\n5,no\n", "utf-8")
+    path = workbook(tmp_path, "Sum assured|Smoker?|y\n<9|no|1\n9+|-|2")
+    assert logic(path, data=data)[1] == 'if sum_assured < 9 and smoker = "no" then 1'
+
+
 def test_a_struck_out_rule_is_left_out_and_said_to_be(tmp_path):
     def strike(sheet):
         for cell in sheet[5]:

@@ -9,7 +9,6 @@ import rulegen
 from rulegen.imports import imported
 from rulegen.imports.options import ImportOptions
 from rulegen.rules.evaluator import evaluate
-from tests.imports.random_sql import RandomSql, damaged
 
 
 def read(sql, dialect=None, **types):
@@ -94,6 +93,8 @@ def case(condition):
         (case("TRIM(s) IS NULL"), "oracle", "if trim(s) is missing then 1"),
         (case("GREATEST_IGNORE_NULLS(a, b) > 1"), "snowflake", "max(coalesce(a, b), coalesce(b, a))"),
         (case("GREATEST(a, b) > 1"), "snowflake", "if max(a, b) > 1"),
+        ("SELECT DECODE(k, 1, 2 AS p, " + case("x > 1"), None, "if x > 1 then 1"),
+        ("SET NOCOUNT ON\nGO\nSELECT " + case("x > 1") + " FROM t WHERE x > 0\ngo\n", "sqlserver", "assume x > 0"),
         (case("s = 'Ab'"), None, "Letter case counts here"),
         (case("count(*)  over () > 1"), None, "input `count(*) over ()` integer\n"),
         (case("s::int > 1 AND s <> 'x' AND x NOT IN (SELECT 1)"), "postgres", "`s::int` > 1"),
@@ -210,16 +211,6 @@ def test_long_chains_need_no_recursion():
         case(" OR ".join(f"x = {each}" for each in range(1100)) + " OR " + " + ".join(["y"] * 1100) + " = 2200")
     )
     assert [evaluate(rules, record)["result"] for record in ({"x": 1099}, {"y": 2}, {"y": 1})] == [1, 1, 0]
-
-
-def test_damaged_queries_are_imported_or_refused():
-    rng, imports = random.Random(0), 0
-    for seed in range(40):
-        try:
-            imports += bool(read(damaged(RandomSql(seed, "duckdb").query(), rng), "duckdb"))
-        except rulegen.RuleFileError as error:
-            assert all(each.code == "not-imported" for each in error.diagnostics), error
-    assert imports
 
 
 PLAIN = """

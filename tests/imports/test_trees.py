@@ -7,9 +7,19 @@ import pandas as pd
 import pytest
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import VarianceThreshold
 from sklearn.impute import SimpleImputer
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
+from sklearn.preprocessing import (
+    MaxAbsScaler,
+    MinMaxScaler,
+    Normalizer,
+    OneHotEncoder,
+    OrdinalEncoder,
+    RobustScaler,
+    StandardScaler,
+)
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
 
 import rulegen
@@ -42,15 +52,16 @@ def coded(encoder, columns=("region", "fuel", "doors", "garage")):
 
 
 @pytest.mark.parametrize("tree", [DecisionTreeClassifier, ExtraTreeClassifier, DecisionTreeRegressor])
-def test_every_double_near_a_threshold_goes_the_way_of_predict(tree):
+@pytest.mark.parametrize("scaler", [None, StandardScaler(), MinMaxScaler((-3, 1)), RobustScaler(), MaxAbsScaler()])
+def test_every_double_near_a_threshold_goes_the_way_of_predict(tree, scaler):
     rng = np.random.default_rng(0)
     x = np.where(rng.random((60, 1)) < 0.1, np.nan, rng.normal(0, 1, (60, 1)) * 10.0 ** rng.integers(-3, 9, (60, 1)))
-    model = tree(random_state=0).fit(x, rng.integers(0, 4, 60))
+    model = make_pipeline(scaler, tree(random_state=0)).fit(x, rng.integers(0, 4, 60))
     rules = rulegen.import_rules(model)
     edges = {
         value for rule in rules.decisions[0].rules for test in each_test(rule.condition) for value in values_in(test)
     }
-    edges |= {each for each in model.tree_.threshold if math.isfinite(each)}
+    edges |= {each for each in model[-1].tree_.threshold if math.isfinite(each)}
     near = [math.nextafter(each, towards) for each in edges for towards in (-math.inf, each, math.inf)] + [math.nan]
     assert decided(rules, pd.DataFrame({"x0": near})) == list(model.predict(np.array(near)[:, None]))
 
@@ -66,6 +77,8 @@ def test_every_double_near_a_threshold_goes_the_way_of_predict(tree):
         ([coded(make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder()), ["region", "fuel"])], False),
         ([ColumnTransformer([("a", SimpleImputer(), slice(0, 2)), ("b", OneHotEncoder(), [2])])], False),
         ([ColumnTransformer([("a", OneHotEncoder(), make_column_selector(dtype_include=object))])], False),
+        ([coded(OneHotEncoder(), ["region", "fuel"]), SimpleImputer(), StandardScaler()], False),
+        ([coded(OneHotEncoder()), VarianceThreshold(0.2), MinMaxScaler(), SimpleImputer()], False),
     ],
 )
 def test_a_pipeline_is_folded_back_to_its_columns(steps, takes_unseen):
@@ -87,6 +100,11 @@ def test_the_rules_of_a_tree_read_well_and_have_no_gap():
     assert list(rulegen.apply(rules, frame)["risk_decided"]) == list("CCAABA")
 
 
+def test_a_search_gives_its_best_tree():
+    search = GridSearchCV(DecisionTreeClassifier(), {"max_depth": [1]}, cv=2).fit([[0], [1], [8], [9]], list("aabb"))
+    assert str(rulegen.import_rules(search)) == str(rulegen.import_rules(search.best_estimator_))
+
+
 def test_several_outputs_and_a_single_leaf():
     model = DecisionTreeClassifier().fit([[0], [9]], [["a", "x"], ["b", "y"]])
     assert evaluate(rulegen.import_rules(model, outputs="p,q"), {"x0": 7}) == {"p": "b", "q": "y"}
@@ -98,7 +116,7 @@ def test_several_outputs_and_a_single_leaf():
     [
         (lambda: DecisionTreeClassifier(), "has not been fitted"),
         (lambda: RandomForestClassifier(), "no single tree"),
-        (lambda: make_pipeline(StandardScaler(), DecisionTreeClassifier()).fit([[0], [1]], [0, 1]), "StandardScaler"),
+        (lambda: make_pipeline(Normalizer(), DecisionTreeClassifier()).fit([[0], [1]], [0, 1]), "Normalizer"),
         (lambda: {"a": 1}, "cannot import a dict"),
     ],
 )

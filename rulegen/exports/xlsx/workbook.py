@@ -199,7 +199,7 @@ def _write(book: Any, sheet: _Sheet, fingerprint: str) -> None:
         body = book.add_format(ruled | ({"bg_color": "#F1F7EE"} if at in sheet.given else {}))
         shade = {"bold": True, "bg_color": "#D9E8D2" if at in sheet.given else "#DEE6F0"}
         if sheet.given:
-            group = "If" if at == 1 else "Then" if at == sheet.given[0] else ""
+            group = "If" if at == 1 else "Then" if at in sheet.given else ""
             page.write_string(top - 1, at, group, book.add_format(shade))
         page.write_string(top, at, sheet.headings[at], book.add_format(ruled | shade))
         for row, line in enumerate(sheet.rows, top + 1):

@@ -16,8 +16,8 @@ from rulegen.rules.expressions import Name
 from rulegen.rules.values import Value
 
 
-def in_order(grids: Sequence[Grid]) -> list[Grid]:
-    """Each after those that feed it, with one spelling for each name."""
+def _in_order(grids: Sequence[Grid], options: ImportOptions) -> list[Grid]:
+    """Each after those that feed it, with one spelling for each name: the data's, if it has one."""
     givers: dict[str, tuple[int, Column]] = {}
     for number, grid in enumerate(grids):
         for column in grid.outputs:
@@ -29,7 +29,7 @@ def in_order(grids: Sequence[Grid]) -> list[Grid]:
     spellings = {key: column.name for key, (_, column) in givers.items()}
 
     def respelled(column: Column) -> Column:
-        return replace(column, name=spellings.setdefault(column.name.casefold(), column.name))
+        return replace(column, name=spellings.setdefault(column.name.casefold(), options.column_for(column.name)))
 
     grids = [replace(grid, conditions=[*map(respelled, grid.conditions)]) for grid in grids]
     needs = {
@@ -46,10 +46,11 @@ def in_order(grids: Sequence[Grid]) -> list[Grid]:
 
 
 def add_grids(builder: RuleBuilder, grids: Sequence[Grid], options: ImportOptions, aliases: Mapping[str, str]) -> None:
+    grids = _in_order(grids, options)
     known = {each.name: Known(options.type_of(each.name)) for grid in grids for each in grid.conditions}
     tested: dict[str, list[Tested]] = {}
     may_be_blank: set[str] = set()
-    for grid in in_order(grids):
+    for grid in grids:
         reader = GridReader(grid, known, aliases)
         table = reader.table(options.by)
         rules = list(filter(None, (*table.rules, table.otherwise)))

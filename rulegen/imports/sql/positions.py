@@ -60,10 +60,12 @@ class Positions:
     def _balanced(self, first: int, last: int) -> Range:
         last = self._ends.get(last, last)
         while self._inside[first] != self._inside[last]:
-            if self._inside[last] > self._inside[first]:
-                last = self._ends[self._inside[last]]
-            else:
+            if self._inside[last] < self._inside[first]:
                 first = self._inside[first]
+            elif last < self._ends[self._inside[last]]:
+                last = self._ends[self._inside[last]]
+            else:  # sqlglot lets some brackets stay open.
+                break
         return first, last
 
     def _with_keywords(self, node: exp.Expr, first: int, last: int, is_named: bool, ranges: dict[int, Range]) -> Range:

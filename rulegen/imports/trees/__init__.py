@@ -24,13 +24,17 @@ Outcomes = tuple[Value, ...]
 
 
 def read_tree(model: Any, options: ImportOptions) -> RuleSet:
-    tree, steps = model, []
+    tree = _best(model)
+    steps: list[Any] = []
     while isinstance(tree, Pipeline):
-        *before, tree = (step for _, step in tree.steps)
-        steps += before
+        *before, last = (step for _, step in tree.steps)
+        tree, steps = _best(last), steps + before
     name = type(tree).__name__
     if not isinstance(tree, BaseDecisionTree):
-        raise RulegenError(f"cannot import a {name}: it is no single tree; learn rules from its predictions instead")
+        raise RulegenError(
+            f"cannot import a {name}: it is no single tree; "
+            "`rulegen.learn(data, mimic=model)` learns rules from its predictions"
+        )
     if not hasattr(tree, "tree_"):
         raise RulegenError(f"this {name} has not been fitted")
     options.refuse_all_but(("outputs",), "a tree")
@@ -52,12 +56,16 @@ def read_tree(model: Any, options: ImportOptions) -> RuleSet:
     return RuleSet(inputs, (decision,), opening_comments=tuple(comments))
 
 
+def _best(model: Any) -> Any:
+    """A search over parameters predicts with the best model that it found."""
+    return getattr(model, "best_estimator_", model)
+
+
 def _typed(feature: Feature, options: ImportOptions) -> Feature:
     """A column of true and false reaches the tree as 1 and 0."""
     if feature.codes is None and options.type_of(feature.column) == "boolean":
-        return replace(
-            feature, codes={False: 0, True: 1, None: math.nan if feature.fill is None else float(feature.fill == 1)}
-        )
+        fill = feature.fill if isinstance(feature.fill, int | float) else math.nan
+        return replace(feature, codes={False: feature.scaled(0), True: feature.scaled(1), None: fill})
     if feature.codes and any(isinstance(key, bool) for key in feature.codes) and UNSEEN in feature.codes:
         unseen = feature.codes[UNSEEN]
         codes = {key: code for key, code in feature.codes.items() if key is not UNSEEN}

@@ -2,16 +2,28 @@
 
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import reduce
+from itertools import compress
+from operator import add, mul, sub, truediv
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
+from sklearn.feature_selection import SelectorMixin
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MaxAbsScaler,
+    MinMaxScaler,
+    OneHotEncoder,
+    OrdinalEncoder,
+    RobustScaler,
+    StandardScaler,
+)
 
 from rulegen.errors import RulegenError
 from rulegen.rules.records import is_missing
@@ -19,6 +31,7 @@ from rulegen.rules.values import Value, number
 
 # Stands for every value that an encoder has not seen.
 UNSEEN = object()
+Scaling = tuple[tuple[Callable[[float, float], float], float], ...]
 
 
 @dataclass(frozen=True)
@@ -28,6 +41,15 @@ class Feature:
     fill: Value | None = None
     # For an encoded column, the feature by category. `None` and `UNSEEN` are there if the encoder takes them.
     codes: dict[object, float] | None = None
+    # What scalers do to a number, which keeps numbers in order. `fill` and `codes` have had it done.
+    scaling: Scaling = ()
+
+    def scaled(self, value: float) -> float:
+        return _scaled(value, self.scaling)
+
+
+def _scaled(value: float, scaling: Scaling) -> float:
+    return reduce(lambda result, step: step[0](result, step[1]), scaling, value)
 
 
 def transformed(step: Any, features: Sequence[Feature | None]) -> list[Feature | None]:
@@ -45,23 +67,48 @@ def transformed(step: Any, features: Sequence[Feature | None]) -> list[Feature |
         return [
             each for inner, places in chosen if places for each in transformed(inner, [features[at] for at in places])
         ]
-    plain = [each for each in features if each is not None and each.codes is None]
+    if isinstance(step, SelectorMixin):
+        return list(compress(features, step.get_support()))
+    if (operations := _operations(step)) is not None:
+        scalings = (tuple((sign, float(by[at])) for sign, by in operations) for at in range(len(features)))
+        return [each and _rescaled(each, scaling) for each, scaling in zip(features, scalings, strict=True)]
+    plain = [each for each in features if each is not None and each.codes is None and not each.scaling]
     if len(plain) == len(features) and type(step) in (OneHotEncoder, OrdinalEncoder):
         return _encoded(step, plain)
-    if (
-        len(plain) == len(features)
-        and type(step) is SimpleImputer
-        and is_missing(step.missing_values)
-        and not step.add_indicator
-    ):
-        filled = zip(plain, step.statistics_, strict=True)
-        return [
-            replace(each, fill=as_value(fill)) if each.fill is None else each for each, fill in filled if fill == fill
-        ]
+    if type(step) is SimpleImputer and is_missing(step.missing_values) and not step.add_indicator:
+        # It drops a column that had no value to learn from.
+        kept = ((each, fill) for each, fill in zip(features, step.statistics_, strict=True) if fill == fill)
+        return [each and _filled(each, as_value(fill)) for each, fill in kept]
     raise RulegenError(
         f"cannot import this {type(step).__name__} step; before the tree, a pipeline may pick columns, fill them "
-        "with a SimpleImputer, and then code them with a OneHotEncoder or an OrdinalEncoder"
+        "with a SimpleImputer, code them with a OneHotEncoder or an OrdinalEncoder, and scale them"
     )
+
+
+def _operations(step: Any) -> list[tuple[Callable[[float, float], float], Any]] | None:
+    """Those of a scaler, as scikit-learn does them, each with a number for every column."""
+    if type(step) is StandardScaler:
+        return [(sub, step.mean_)] * step.with_mean + [(truediv, step.scale_)] * step.with_std
+    if type(step) is RobustScaler:
+        return [(sub, step.center_)] * step.with_centering + [(truediv, step.scale_)] * step.with_scaling
+    if type(step) is MinMaxScaler and not step.clip:
+        return [(mul, step.scale_), (add, step.min_)]
+    return [(truediv, step.scale_)] if type(step) is MaxAbsScaler and not getattr(step, "clip", False) else None
+
+
+def _filled(feature: Feature, fill: Value) -> Feature:
+    if feature.codes is None:
+        return feature if feature.fill is not None else replace(feature, fill=fill)
+    return replace(
+        feature, codes={key: cast(float, fill) if math.isnan(code) else code for key, code in feature.codes.items()}
+    )
+
+
+def _rescaled(feature: Feature, scaling: Scaling) -> Feature:
+    if feature.codes is not None:
+        return replace(feature, codes={key: _scaled(code, scaling) for key, code in feature.codes.items()})
+    fill = _scaled(feature.fill, scaling) if isinstance(feature.fill, int | float) else feature.fill
+    return replace(feature, fill=fill, scaling=(*feature.scaling, *scaling))
 
 
 def as_value(given: Any) -> Value:

@@ -1,8 +1,10 @@
 """The values of one column that reach a node of a tree."""
 
 import math
+import struct
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
@@ -11,14 +13,34 @@ from rulegen.rules.conditions import ALWAYS, Compare, Condition, Member, Missing
 from rulegen.rules.model import Input
 from rulegen.rules.values import Kind, Value, kind_of, number
 
+# The bits of infinity. Those of each double from 0 up are a smaller integer, and in the same order.
+_FINITE_SIZES = 0x7FF << 52
 
-class Split(NamedTuple):
+
+@dataclass(frozen=True)
+class Split:
     feature: Feature
     threshold: float
     missing_goes_left: bool
 
     def goes_left(self, value: float) -> bool:
         return self.missing_goes_left if math.isnan(value) else float(np.float32(value)) <= self.threshold
+
+    @cached_property
+    def edge(self) -> float:
+        """The largest value of the column that goes left."""
+        edge = last_to_go_left(self.threshold)
+        if not self.feature.scaling or edge == math.inf:
+            return edge
+        # Undoing the scaling would round again, so the doubles are searched in their order.
+        sizes = range(_FINITE_SIZES)
+        if self.feature.scaled(0) <= edge:
+            return _double(bisect_right(sizes, edge, key=lambda bits: self.feature.scaled(_double(bits))) - 1)
+        return -_double(bisect_left(sizes, -edge, key=lambda bits: -self.feature.scaled(-_double(bits))))
+
+
+def _double(bits: int) -> float:
+    return float(struct.unpack("<d", bits.to_bytes(8, "little"))[0])
 
 
 @dataclass(frozen=True)
@@ -35,7 +57,7 @@ class Range:
         return Input(self.name, "integer" if self.is_whole else "number", optional=True)
 
     def side(self, split: Split, left: bool) -> "Range | None":
-        edge, fill = last_to_go_left(split.threshold), split.feature.fill
+        edge, fill = split.edge, split.feature.fill
         edge = float(np.floor(edge)) if self.is_whole else edge
         missing = self.missing and split.goes_left(fill if isinstance(fill, int | float) else math.nan) == left
         low, high = (self.low, min(self.high, edge)) if left else (max(self.low, edge), self.high)

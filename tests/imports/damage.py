@@ -1,13 +1,11 @@
-"""A damaged file is imported or refused. It never gives a traceback."""
+"""Seeded damage to invented files of each kind that can be imported."""
 
 import csv
 import io
-import random
 import re
 from functools import cache
 from xml.sax.saxutils import escape
 
-import pytest
 import xlsxwriter
 
 import rulegen
@@ -15,7 +13,10 @@ from rulegen.errors import RulegenError
 from rulegen.exports.dmn.model import to_dmn
 from rulegen.imports import imported
 from rulegen.imports.options import ImportOptions
+from rulegen.imports.sql.dialects import DIALECTS
+from rulegen.notices import quietly
 from tests.imports.dmn_models import literal, model, output, table
+from tests.imports.random_sql import RandomSql
 
 FEEL = [
     *[
@@ -52,6 +53,7 @@ FORMS = [
     ],
     *["not({})", "-{}", "({})", "[{}, {}]", "if {} then {} else {}", "if {} = null then {} else {}", "max({}, {})"],
     *["count({})", "contains({}, {})", "list contains({}, {})", "{}.year", "({} - {}).days", "date({})", "f({})"],
+    *["double_add({}, {})", "double_power({}, {})", "trim_spaces({})", "double_sum({})", "code_point_order({})"],
 ]
 CELLS = [
     *[
@@ -107,7 +109,12 @@ def models():
     first = table([("x", ">=0"), "kind"], rows, "FIRST", [output("a"), output("b", '"p", "q"', '"p"')])
     decisions = {"d0": first, "d1": table(["d0.a"], [["1", "2"], ["-", "3"]], "COLLECT"), "d2": literal("x + 1")}
     rules = "input x integer  input kind text optional  let y = x + 1  assume y > 0  decide d0  if x > 1 then y"
-    return model({"x": "number", "kind": "string"}, decisions), to_dmn(rulegen.parse(rules))
+    computing = (
+        "input x number  input kind text  decide d0, d1 by lowest  if x > 1 then x / 3, 1"
+        "  if trim(kind) < kind then 2, x  decide d2 by sum  if x > 1 then 0.1"
+    )
+    exports = (to_dmn(rulegen.parse(each)) for each in (rules, computing))
+    return model({"x": "number", "kind": "string"}, decisions), *exports
 
 
 def feel(rng, depth=2):
@@ -118,8 +125,8 @@ def feel(rng, depth=2):
     )
 
 
-def damaged_model(rng):
-    xml = rng.choice(models())
+def damaged_model(rng, xml=None):
+    xml = xml or rng.choice(models())
     for _ in range(rng.randint(1, 2)):
         pattern, new = rng.choice(
             [
@@ -170,18 +177,43 @@ def damaged_workbook(rng):
     return bytes(content)
 
 
-DAMAGE = {"dmn": damaged_model, "csv": damaged_csv, "xlsx": damaged_workbook}
+QUERIES = [
+    "{{ config(a=1) }} SELECT CASE WHEN d < {{ dbt.dateadd('year', -1, 'e') }} THEN 1 "
+    "WHEN d > CAST(LEFT('{{ var('run') }}', 10) AS DATE) THEN 2 "
+    "{% if a %} ELSE 3 {% else %} ELSE CASE WHEN x THEN 4 END {% endif %} END AS k FROM {{ ref('t') }}",
+    "WITH c AS (SELECT min(x) AS a, max(x) AS b, count(*) AS n, max(IF(y, 1, 0)) AS k FROM t GROUP BY z) SELECT CASE "
+    "WHEN a < 1 AND n > 0 THEN 'p' WHEN b > 2 OR k = 1 THEN 'q' END FROM u LEFT JOIN c ON u.z = c.z WHERE n > 1",
+    "SET NOCOUNT ON\nGO\nCREATE VIEW [v] AS SELECT k = CASE WHEN DATEDIFF(year, [d], GETDATE()) > @age THEN 1 WHEN "
+    "d BETWEEN DATEADD(day, -3, e) AND e THEN lag(x) OVER () END, IIF(s LIKE 'a_%', 1, NULL) FROM t WHERE d > e",
+    "SELECT DECODE(k, 1, 'a', NULL, 'b') AS p, CASE WHEN d + INTERVAL '2 years' <= CURRENT_DATE THEN x::int / 2 "
+    "WHEN extract(year FROM age(d, e)) IN (1, :n) THEN NVL2(s, 1, 2) END FROM t",
+]
+SQL_WORDS = ["NULL", "*", "''", "{{ x }}", "{% if a %}", "/*", "--", ";", "1e999", '""', "\0", "(SELECT 1)", "()", "?"]
 
 
-def is_imported(ending, seed):
+def damaged_query(rng, query=None):
+    """With a few words dropped, repeated or replaced."""
+    query = query or (rng.choice(QUERIES) if rng.random() < 0.5 else RandomSql(rng.random(), "duckdb").query())
+    words = re.findall(r"\s*(?:\w+|.)", query, re.DOTALL)
+    for _ in range(rng.randint(1, 3)):
+        place = rng.randrange(len(words))
+        words[place] = rng.choice(["", words[place] * 2, rng.choice(words), f" {rng.choice(SQL_WORDS)}"])
+    return "".join(words).encode()
+
+
+DAMAGE = {"sql": damaged_query, "dmn": damaged_model, "csv": damaged_csv, "xlsx": damaged_workbook}
+
+
+def is_imported(content, ending):
+    """It fails unless the file is refused, or gives rules that print faithfully and can be checked."""
+    dialects = [None, *DIALECTS] if ending == "sql" else [None]
     try:
-        rules = imported(DAMAGE[ending](random.Random(seed)), f"damaged.{ending}", ImportOptions())
-    except RulegenError:
+        rules = imported(content, f"damaged.{ending}", ImportOptions(dialects[len(content) % len(dialects)]))
+    except RulegenError as error:
+        # Any other code would blame the user for rules that the import itself has made.
+        assert ending != "sql" or all(each.code == "not-imported" for each in getattr(error, "diagnostics", ())), error
         return False
     assert rulegen.parse(str(rules)).fingerprint == rules.fingerprint
+    with quietly():
+        rulegen.check(rules, timeout=0.2, limit=2)
     return True
-
-
-@pytest.mark.parametrize("ending", DAMAGE)
-def test_damaged_files(ending):
-    assert {is_imported(ending, seed) for seed in range(60)} == {False, True}
