@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 _SIGNED = rb"Decides .*Written by rulegen from the rules with fingerprint [0-9a-f]{8}\."
+_SQL_HEADING = rb"\A(-- .*\n){1,2}-- " + _SIGNED
 
 
 class Target(NamedTuple):
@@ -27,9 +28,10 @@ TARGETS = {
     "sql": Target(
         (".sql",),
         "rulegen.exports.sql.files:to_sql",
-        rb"\A(-- .*\n){1,2}-- " + _SIGNED,
+        _SQL_HEADING,
         "rulegen.engines.verification.sql_runner:SqlRunner",
     ),
+    "dbt": Target((".sql",), "rulegen.exports.sql.files:to_dbt", _SQL_HEADING),
     "prolog": Target(
         (".pl",),
         "rulegen.exports.prolog:to_prolog",

@@ -12,13 +12,18 @@ from rulegen.engines.databases.database import Database
 from rulegen.engines.databases.warehouse import Warehouse
 from rulegen.engines.verification.answers import EngineResult, Judge
 from rulegen.engines.verification.boundary_records import Record, boundary_records
+from rulegen.engines.verification.plain_form import case_blind_inputs, mistyped_columns
+from rulegen.engines.verification.sql_runner import SqlRunner
 from rulegen.engines.verification.verifying import Suite, Verification, engines, engines_for
 from rulegen.errors import RulegenError, mapping, suggestion
 from rulegen.exports.plan import wanted_outputs
 from rulegen.exports.sql.files import Naming
-from rulegen.notices import note
+from rulegen.exports.sql.form import DEFAULT_FORM, Form, selected
+from rulegen.exports.sql.heading import form_stated
+from rulegen.notices import listed, note
 from rulegen.rules.lowering import lowered
 from rulegen.rules.model import Source
+from rulegen.rules.program import Program
 from rulegen.rules.rule_set import RuleSet
 from rulegen.rules.spelling import name_text
 from rulegen.rules.values import Value
@@ -38,12 +43,16 @@ def verify(
     rename: Mapping[str, str] | None = None,
     fold_case: bool = False,
     alias: str | None = None,
+    plain: bool = False,
+    where: Value | None = None,
+    explain: bool = False,
     **reading: Any,
 ) -> Verification:
     """Run the exports on records made to probe the rules, and on the rows of `data`. The result is true if all agree.
 
     With `db` (a URL or a SparkSession) they run there, and with `table` on its rows instead. Nothing is written.
     `file` is an export made earlier, to run in place of fresh ones; `rename`, `fold_case` and `alias` are as for it.
+    `plain`, `where` and `explain` run those forms of the SQL. With `table`, `plain` tells whether that form is safe.
     """
     rules = usable(rules)
     if db is not None and isinstance(data, str) and table is None and not Path(data).is_file():
@@ -52,18 +61,25 @@ def verify(
         raise RulegenError("--table names a table in the database at --db URL, and takes the place of DATA")
     deployed = None if file is None else _deployed(file, rules)
     asked = [engine] if isinstance(engine, str) else list(engine)
+    wanted, form = _form(rules, _wanted(rules, decision, deployed), deployed, Form(plain, where, explain))
     names = _engine_names(asked, deployed, db is not None, table is not None)
+    if form != DEFAULT_FORM:
+        names = _sql_engines(names, is_chosen=bool(asked or deployed))
     rows = [] if data is None else records_in(data, rules, **reading)
-    judge = Judge(rules, _wanted(rules, decision, deployed), minds_rule_ids=deployed is None)
+    judge = Judge(rules, wanted, minds_rule_ids=deployed is None, form=form)
     cases = [(judge, [] if table else [*boundary_records(judge.program, judge.wanted), *rows])]
     suite = Suite(cases, Naming(mapping("rename", rename), fold_case, alias), deployed)
     results: list[EngineResult] = []
+    unsafe_columns = None
     if db is not None:
         with connect(db) as database:
             if table:
                 source = _found(database, table, rules, suite.naming)
                 stored = _stored_types(database, source, table, rules, suite.naming, reading)
                 results.append(suite.on_database(database, source, stored))
+                if form.plain:
+                    unsafe_columns = list(mistyped_columns(judge.program, database.dialect, stored))
+                    _note_collations(database, source, judge.program, suite.naming)
             else:
                 results.append(suite.on_database(database))
         if table and not results[0].records and not results[0].failed:
@@ -71,7 +87,38 @@ def verify(
     results += [suite.on_engine(name, asked_for=bool(asked or deployed)) for name in names]
     if all(result.skipped for result in results):
         raise RulegenError("nothing could be run: " + "; ".join(f"{each.engine} {each.skipped}" for each in results))
-    return Verification(rules.fingerprint, results)
+    return Verification(rules.fingerprint, results, unsafe_columns)
+
+
+def _form(rules: RuleSet, wanted: Sequence[str], deployed: Source | None, asked: Form) -> tuple[Sequence[str], Form]:
+    """An earlier export says in its heading which form it has."""
+    program, form = lowered(rules), asked
+    if deployed and deployed.name.lower().endswith(".sql"):
+        stated = form_stated(deployed.text)
+        where = stated.where if asked.where is None else asked.where
+        form = Form(asked.plain or stated.plain, where, asked.explain or stated.explain)
+    if form.where is None:
+        return wanted, form
+    if form.explain:
+        raise RulegenError("--where is a condition and --explain a SELECT; verify one at a time")
+    name, outcome = selected(program, wanted, form.where)
+    return [name], replace(form, where=outcome)
+
+
+def _sql_engines(names: list[str], is_chosen: bool) -> list[str]:
+    able = [name for name in names if isinstance(engines()[name], SqlRunner)]
+    if is_chosen and able != names:
+        raise RulegenError("--plain, --where and --explain are forms of the SQL, and run only on databases")
+    return able
+
+
+def _note_collations(database: Database, source: str, program: Program, naming: Naming) -> None:
+    columns = Naming(naming.rename, naming.fold_case).columns(program, database.dialect)
+    if blind := [f"`{name}`" for name in case_blind_inputs(database, source, program, columns)]:
+        note(
+            f"The collation of {listed(blind)} ignores case. The plain form would take a later row "
+            "in another case for the text that the rules name."
+        )
 
 
 def _engine_names(asked: list[str], deployed: Source | None, has_db: bool, has_table: bool) -> list[str]:

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Exit, Option
 
 from rulegen.cli.console import aligned, emit_json
-from rulegen.cli.export import Alias, FoldCase, Rename
+from rulegen.cli.export import Alias, Explain, FoldCase, Rename, Where
 from rulegen.cli.options import AsJson, DecisionName, OptionalData, RulesFile, pairs, reads_data
+from rulegen.notices import counted
 
 if TYPE_CHECKING:
     from rulegen.engines.verification.answers import EngineResult
+    from rulegen.engines.verification.verifying import Verification
 
 _ENGINES = "python, sqlite, duckdb, spark, swipl or gprolog"
 
@@ -32,6 +34,9 @@ def run(
     rename: Rename = None,
     fold_case: FoldCase = False,
     alias: Alias = None,
+    plain: Annotated[bool, Option("--plain", help="The plain SQL; with --table, is it safe there?")] = False,
+    where: Where = None,
+    explain: Explain = False,
     as_json: AsJson = False,
 ) -> None:
     """Compare the exports with the rules, on real engines.
@@ -53,14 +58,31 @@ def run(
         rename=pairs(rename, "--rename", "age=driver_age"),
         fold_case=fold_case,
         alias=alias,
+        plain=plain,
+        where=where,
+        explain=explain,
         **reading,
     )
     if as_json:
         emit_json(verification.as_json())
     else:
         print("\n".join(_lines(verification.engines)))
+        if verification.unsafe_columns is not None:
+            print("\n" + _plain_verdict(verification))
     if not verification.ok:
         raise Exit(1)
+
+
+def _plain_verdict(verification: "Verification") -> str:
+    (result,) = verification.engines
+    if verification.ok:
+        return "The plain form is safe for this table's columns, and for the rows that it has now."
+    causes = list(verification.unsafe_columns or ())
+    if result.mismatches:
+        causes.append(f"it differs from the rules in {counted(result.mismatches, 'row')}")
+    if result.failed:
+        causes.append("it does not run")
+    return "\n  ".join(["The plain form is not safe for this table:", *causes])
 
 
 def _lines(results: "list[EngineResult]") -> Iterator[str]:

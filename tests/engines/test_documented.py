@@ -54,7 +54,7 @@ def test_oracle_counts_a_name_in_bytes():
 
 @pytest.mark.parametrize(
     ("number", "spelled"),
-    [("1e130", "1e+130d"), ("-1e126", "-1e+126d"), ("1e-131", "1e-131d"), ("1e-130", "1e-130"), ("0.5", "0.5e0")],
+    [("1e130", "1e+130d"), ("-1e126", "-1e+126d"), ("1e-131", "1e-131d"), ("1e-130", "1e-130"), ("0.5", "0.5")],
 )
 def test_oracle_spells_what_no_number_holds_as_a_double(number, spelled):
     assert f"> {spelled} THEN" in rulegen.export(rulegen.parse(f"decide d if x > {number} then 1"), dialect="oracle")

@@ -1,5 +1,6 @@
 import logging
 import random
+import re
 
 import pytest
 import sqlglot
@@ -219,11 +220,9 @@ def test_an_earlier_query_is_run_whatever_its_layout(tmp_path, engine, layout):
     text = 'decide d if x > 1 then e"a\\n  FROM b t" if x < 0 then "; ) SELECT -- WITH" otherwise c'
     sql = rulegen.export(rulegen.parse(text), dialect=engine, table='"from.x".select', view="v")
     if layout == "one line":
-        sql = " ".join(line for line in sql.splitlines() if not line.lstrip().startswith("--"))
+        sql = re.sub(r"(?m)(^ *|  )-- .*", "", sql).replace("\n", " ")
     elif layout == "reformatted":
-        sql = (
-            sql.replace("rulegen_", "step").replace("\nFROM", " /* FROM y */ from\n").replace("WITH step", "with\nstep")
-        )
+        sql = sql.replace("checked", "step").replace("\nFROM", " /* FROM y */ from\n").replace("\nWITH ", "\nwith\n")
     (tmp_path / "old.sql").write_text(sql, encoding="utf-8")
     assert_agrees(rulegen.verify(rulegen.parse(text), file=tmp_path / "old.sql", engine=engine))
     assert not rulegen.verify(rulegen.parse(text.replace("> 1", ">= 1")), file=tmp_path / "old.sql", engine=engine)

@@ -4,7 +4,7 @@ import rulegen
 from rulegen.targets import TARGETS
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", [name for name in TARGETS if name != "dbt"])
 def test_every_target_is_known_by_its_ending_and_replaces_only_its_own_exports(tmp_path, motor, target):
     file = tmp_path / f"motor{TARGETS[target].endings[0]}"
     first = rulegen.export(motor, output=file)

@@ -69,8 +69,10 @@ def test_a_broken_export_is_reported_with_its_record(tmp_path, on, name, options
 
 
 def test_every_guard_of_the_sql_is_missed_when_it_is_dropped(tmp_path, motor):
-    lines = rulegen.export(motor, dialect="duckdb").replace("\n    OR", " OR").replace("\n  THEN", " THEN").splitlines()
-    guards = [line for line in lines if line.endswith("THEN NULL")]
+    lines = rulegen.export(motor, dialect="duckdb").splitlines()
+    first = lines.index("  -- Guard: an input is missing or not allowed") + 1
+    lines[first : first + 1] = ["  WHEN FALSE", lines[first].replace("WHEN", "  OR")]
+    guards = lines[first + 1 : lines.index("  THEN NULL")]
     assert len(guards) == 5
     for guard in guards:
         (tmp_path / "d.sql").write_text("\n".join(line for line in lines if line != guard), encoding="utf-8")

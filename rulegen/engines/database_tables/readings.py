@@ -35,7 +35,7 @@ def _number(dialect: Dialect, stored: Stored) -> ColumnCast:
     if stored is Stored.BOOLEAN:
         double = dialect.as_double.format(dialect.readings["boolean"].present)
         return ColumnCast(double, double)
-    forms = replace(dialect.readings["number"], present=dialect.as_double, guarded=None, malformed=None)
+    forms = replace(dialect.readings["number"], present=dialect.as_double, guarded=None, malformed=None, unfit=None)
     return forms.of(dialect.printed_float(_COLUMN)) if stored is Stored.FLOAT32 else forms
 
 

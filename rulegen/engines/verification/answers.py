@@ -1,6 +1,6 @@
 """The test oracle: what an engine answered, what the reference evaluator answers, and the comparison of the two."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,6 +9,9 @@ from rulegen.engines.verification.boundary_records import Record
 from rulegen.engines.verification.overflow import leaves_range
 from rulegen.errors import InvalidRecord
 from rulegen.exports.plan import Plan
+from rulegen.exports.sql.explaining import explanations
+from rulegen.exports.sql.form import DEFAULT_FORM, Form
+from rulegen.exports.sql.heading import selection_text
 from rulegen.proofs.space import Space
 from rulegen.rules.evaluator import Trace, Types, holds, trace
 from rulegen.rules.lowering import lowered
@@ -31,10 +34,13 @@ class Answer(NamedTuple):
     invalid: bool | None = None
     # The ids of the rules that fired, in the order of the decisions. Those of one decision may come joined.
     fired: tuple[str, ...] | None = None
+    # The reason, and any confidence or rate, of each decision.
+    explained: tuple[object, ...] | None = None
 
     def agrees_with(self, right: "Answer") -> bool:
         same_rules = self.fired in (None, right.fired) or "; ".join(self.fired or ()) == "; ".join(right.fired or ())
-        return _is_same(self.outcome, right.outcome) and self.invalid in (None, right.invalid) and same_rules
+        same_details = self.invalid in (None, right.invalid) and self.explained in (None, right.explained)
+        return _is_same(self.outcome, right.outcome) and same_rules and same_details
 
     def only(self, name: str) -> "Answer":
         return self._replace(outcome=self.outcome.get(name)) if isinstance(self.outcome, dict) else self
@@ -43,7 +49,8 @@ class Answer(NamedTuple):
         rules = ", ".join(self.fired or ())
         if self.outcome is None:
             return "no decision" + (" (invalid record)" if self.invalid else f" (after {rules})" if rules else "")
-        return shown(self.outcome) + (f" by {rules}" if rules else "")
+        details = ", ".join(map(shown, self.explained or ()))
+        return shown(self.outcome) + (f" by {rules}" if rules else "") + (f" ({details})" if details else "")
 
 
 # Each record, with an answer from each form of the export.
@@ -99,12 +106,19 @@ class EngineResult:
 class Judge:
     """The test oracle. Its answers are the reference evaluator's, on the rules as they were written."""
 
-    def __init__(self, rules: RuleSet, wanted: Sequence[str] | None = None, minds_rule_ids: bool = True) -> None:
-        self.rules, self.program = rules, lowered(rules)
+    def __init__(
+        self,
+        rules: RuleSet,
+        wanted: Sequence[str] | None = None,
+        minds_rule_ids: bool = True,
+        form: Form = DEFAULT_FORM,
+    ) -> None:
+        self.rules, self.program, self.form = rules, lowered(rules), form
         self._plan = Plan(self.program, wanted or rules.final_outputs)
         self.wanted, self.chain = self._plan.wanted, self._plan.decisions
         # An export made earlier may number its rules otherwise, and still decide alike.
         self.minds_rule_ids = minds_rule_ids
+        self._explanations = explanations(rules, rules.decision_named) if form.explain else {}
         self._answers: dict[str, Answer] = {}
 
     def compare(self, answers: Answers, result: EngineResult) -> None:
@@ -136,16 +150,31 @@ class Judge:
         given = wrong.outcome if isinstance(wrong.outcome, dict) else self.wanted
         names = [name for name in self.wanted if name in given] or self.wanted
         name = next((name for name in names if not _is_same(wrong.only(name)[0], right.only(name)[0])), names[0])
+        if self.form.where is not None:
+            return Mismatch(record, selection_text(self.program, name, self.form.where), right, wrong)
         return Mismatch(record, name, right.only(name), wrong.only(name))
 
     def _evaluated(self, record: Record) -> Answer:
         try:
             facts, fired = self._indexed_trace(record) if self._plan.is_plain else trace(self.rules, record)
         except InvalidRecord:
-            return Answer(None, True, ())
+            return Answer(None if self.form.where is None else False, True, (), self._explained({}))
         ids = tuple(node.written.label(position) for node in self.chain for position in fired[node.name])
-        several = len(self.wanted) > 1
-        return Answer({name: facts[name] for name in self.wanted} if several else facts[self.wanted[0]], False, ids)
+        outcome: object = {name: facts[name] for name in self.wanted} if len(self.wanted) > 1 else facts[self.wanted[0]]
+        if self.form.where is not None:
+            outcome = self.form.where in (outcome if isinstance(outcome, list) else [outcome])
+        return Answer(outcome, False, ids, self._explained(fired))
+
+    def _explained(self, fired: Mapping[str, Sequence[int]]) -> tuple[object, ...] | None:
+        """As `apply` gives them, but that an empty list of reasons is none."""
+        if not self.form.explain:
+            return None
+        cells = (
+            [each.values[position] for position in fired.get(node.name, ())]
+            for node in self.chain
+            for each in self._explanations[node.name]
+        )
+        return tuple("; ".join(map(str, each)) if len(each) > 1 else next(iter(each), None) for each in cells)
 
     def _indexed_trace(self, record: Record) -> Trace:
         """The proofs' index spares the evaluator the rules of a long decision that cannot match."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from rulegen.engines.verification.boundary_records import Record
 from rulegen.engines.verification.redirecting import Query, is_query, query_reading, without_ending
 from rulegen.errors import RulegenError
 from rulegen.exports.sql import Dialect
+from rulegen.exports.sql.dbt import compiled
 from rulegen.exports.sql.files import Naming, added_columns, to_sql
 from rulegen.exports.sql.lists import SEPARATOR
 from rulegen.exports.sql.queries import table_alias
@@ -41,12 +43,15 @@ class Forms:
 
 def fresh_forms(judge: Judge, dialect: Dialect, naming: Naming) -> Forms:
     """Each form that `export` agrees to write."""
-    program, wanted, select = judge.program, judge.wanted, None
+    program, wanted, form, select = judge.program, judge.wanted, judge.form, None
+    if form.explain:
+        text = to_sql(program, wanted, dialect, Naming(naming.rename, naming.fold_case), _INPUTS, form=form)
+        return Forms(None, query_reading(dialect, text, _INPUTS))
     with suppress(RulegenError):
-        text = to_sql(program, wanted, dialect, Naming(naming.rename, naming.fold_case), table=_INPUTS)
+        text = to_sql(program, wanted, dialect, Naming(naming.rename, naming.fold_case), _INPUTS, form=form)
         select = query_reading(dialect, text, _INPUTS)
     try:
-        return Forms(to_sql(program, wanted, dialect, naming), select)
+        return Forms(to_sql(program, wanted, dialect, naming, form=form), select)
     except RulegenError:
         if select is None:
             raise
@@ -55,7 +60,7 @@ def fresh_forms(judge: Judge, dialect: Dialect, naming: Naming) -> Forms:
 
 def forms_in(dialect: Dialect, text: str, name: str) -> Forms:
     """The form in a file that was exported earlier. A view counts as its SELECT."""
-    if not is_query(dialect, text):
+    if not is_query(dialect, text := compiled(text, name)):
         return Forms(without_ending(dialect, text), None)
     if (select := query_reading(dialect, text, _INPUTS)) is None:
         raise RulegenError(f"{name} is not a SELECT from one table; give the export, or only its CASE ... END")
@@ -72,21 +77,43 @@ def sql_answers(
         named = {name: _outcome(judge.program.types[name], cell) for name, cell in zip(wanted, cells, strict=True)}
         return named if len(wanted) > 1 else named[wanted[0]]
 
+    selected = _selected_columns(database.dialect, judge, naming) if forms.select else []
+    ends = list(accumulate(map(len, [inputs, *selected])))
     for batch in database.batches(sql_query(database.dialect, source, forms, judge, naming, stored)):
         for row in batch:
-            answers = [Answer(outcomes(row[-len(wanted) :]))] if forms.expression else []
+            answers = []
+            if forms.expression and judge.form.where is not None:
+                answers.append(Answer(None if row[-1] is None else bool(row[-1])))
+            elif forms.expression:
+                answers.append(Answer(outcomes(row[ends[-1] :])))
             if forms.select:
-                added = row[len(inputs) : len(row) - len(answers) * len(wanted)]
-                problem, *fired = added[len(wanted) :]
-                answers.append(Answer(outcomes(added[: len(wanted)]), problem is not None, tuple(filter(None, fired))))
+                given, problem, fired, explained = (row[start:stop] for start, stop in pairwise(ends))
+                invalid = problem[0] is not None if problem else None
+                details = tuple(map(_detail, explained)) if explained else None
+                answers.append(Answer(outcomes(given), invalid, tuple(filter(None, fired)), details))
             cells = zip(inputs, row, strict=False)
             yield {each.name: _read(each.kind, cell, stored.get(each.name)) for each, cell in cells}, answers
+
+
+def _selected_columns(dialect: Dialect, judge: Judge, naming: Naming) -> list[list[str]]:
+    """Of the SELECT: its outcomes, its problem, its rules and its explanations, as far as they are compared."""
+    added = added_columns(judge.program, judge.wanted, dialect, naming, judge.form.explain)
+    return [
+        [added.outcomes[name] for name in judge.wanted],
+        [] if judge.form.plain else [added.problem],
+        list(added.fired.values()) if judge.minds_rule_ids else [],
+        [each.column for name in added.fired for each in added.explanations.get(name, ())],
+    ]
+
+
+def _detail(cell: object) -> object:
+    return float(cell) if isinstance(cell, Decimal) else None if cell == "" else cell
 
 
 def sql_query(
     dialect: Dialect, source: str, forms: Forms, judge: Judge, naming: Naming, stored: Mapping[str, Stored]
 ) -> str:
-    """The inputs; then the outcomes, problem and rules that the SELECT gives; then the expression's outcomes."""
+    """The inputs; then the columns that the SELECT adds; then the expression's outcomes."""
     columns = Naming(naming.rename, naming.fold_case).columns(judge.program, dialect)
     # A driver may round a 32-bit float to fewer digits than it has.
     fetched = [
@@ -102,12 +129,15 @@ def sql_query(
         earlier = f"{forms.select.steps}\n, " if forms.select.steps else ""
         steps = f"WITH {_INPUTS} AS {inputs_only},\n{earlier}rulegen_all AS (\n{forms.select.select}\n)\n"
         source = "rulegen_all"
-        added = added_columns(judge.program, judge.wanted, dialect, naming)
-        fetched += map(dialect.identifier, [*map(added.outcomes.__getitem__, judge.wanted), added.problem])
-        fetched += map(dialect.identifier, added.fired.values()) if judge.minds_rule_ids else ()
+        fetched += (dialect.identifier(name) for names in _selected_columns(dialect, judge, naming) for name in names)
     alias = dialect.table(naming.fold(dialect, naming.alias or "rulegen_rows"))
     fetched = [f"{sql} AS {dialect.identifier(f'rulegen_{place}')}" for place, sql in enumerate(fetched)]
-    if forms.expression:
+    if forms.expression and judge.form.where is not None:
+        # As it stands, so that a lost bracket or a NULL shows.
+        fetched.append(
+            f"CASE WHEN NOT\n{forms.expression}\nTHEN 0 WHEN\n{forms.expression}\nTHEN 1 END AS rulegen_case"
+        )
+    elif forms.expression:
         # The expressions of several outputs come with their names.
         fetched.append(
             f"\n{forms.expression}\n" if len(judge.wanted) > 1 else f"(\n{forms.expression}\n) AS rulegen_case"

@@ -31,6 +31,7 @@ def query_reading(dialect: Dialect, sql: str, table: str) -> Query | None:
     outer, sources = _outline([token[0].upper() for token in tokens])
     starts = {word: tokens[place] for word, place in reversed(outer) if word in ("WITH", "SELECT")}
     steps = {_bare(dialect, tokens[place - 1][0]) for word, place in outer if word == "AS"}
+    steps |= set(dialect.from_nothing.split()[1:])
     names = [name for name in _names_at(tokens, sources) if len(name) > 1 or _bare(dialect, name[0][0]) not in steps]
     if "SELECT" not in starts or len(names) != 1:
         return None

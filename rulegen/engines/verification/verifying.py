@@ -9,8 +9,9 @@ from pkgutil import resolve_name
 from typing import Any
 
 from rulegen.engines.databases.database import Database, DatabaseError
-from rulegen.engines.verification.answers import Answers, EngineError, EngineResult, Judge
+from rulegen.engines.verification.answers import Answer, Answers, EngineError, EngineResult, Judge
 from rulegen.engines.verification.boundary_records import Record
+from rulegen.engines.verification.plain_form import granted_records
 from rulegen.engines.verification.querying import forms_in, fresh_forms, sql_answers
 from rulegen.engines.verification.staging import staged
 from rulegen.errors import RulegenError
@@ -25,12 +26,14 @@ from rulegen.targets import TARGETS, target_ending_in
 class Verification:
     fingerprint: str
     engines: list[EngineResult]
+    # For the plain form on a table: what it takes for granted of a column's type that is not so. Otherwise `None`.
+    unsafe_columns: list[str] | None = None
 
     @property
     def ok(self) -> bool:
-        """Some engine ran, and none failed or disagreed."""
+        """Some engine ran, and none failed or disagreed, and no column is unsafe."""
         ran = [each for each in self.engines if not each.skipped]
-        return bool(ran) and not any(each.mismatches or each.failed for each in ran)
+        return bool(ran) and not self.unsafe_columns and not any(each.mismatches or each.failed for each in ran)
 
     def __bool__(self) -> bool:
         return self.ok
@@ -39,12 +42,16 @@ class Verification:
         def plain(value: object) -> object:
             return str(value) if isinstance(value, float) and value - value != 0 else value  # JSON has no NaN.
 
+        def answer(given: Answer) -> dict[str, object]:
+            return {key: value for key, value in given._asdict().items() if key != "explained" or value}
+
         def example(record: Record, decision: str, expected: Any, got: Any) -> dict[str, object]:
             values = {name: plain(value) for name, value in record.items()}
-            return {"record": values, "decision": decision, "expected": expected._asdict(), "got": got._asdict()}
+            return {"record": values, "decision": decision, "expected": answer(expected), "got": answer(got)}
 
         engines = [vars(each) | {"examples": [example(**vars(one)) for one in each.examples]} for each in self.engines]
-        return {"ok": self.ok, "fingerprint": self.fingerprint, "engines": engines}
+        columns = {} if self.unsafe_columns is None else {"unsafe_columns": self.unsafe_columns}
+        return {"ok": self.ok, "fingerprint": self.fingerprint, "engines": engines} | columns
 
 
 @dataclass(frozen=True)
@@ -80,7 +87,9 @@ class Suite:
             columns = {column: rules.input_named[name] for name, column in names.items()}
             if dialect.refuses_overflow:
                 records = [record for record in records if not judge.overflows(record)]
-            for source in [table] if table else staged(database, columns, records):
+            if judge.form.plain:
+                records = granted_records(judge, dialect, records)
+            for source in [table] if table else staged(database, columns, records, exact_text=judge.form.plain):
                 yield from sql_answers(database, source, forms, judge, self.naming, stored or {})
 
         return self.run(database.engine, answers)

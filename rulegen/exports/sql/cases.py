@@ -1,11 +1,11 @@
 """A decision as a CASE expression."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import assert_never
 
 from rulegen.exports.comments import remark
-from rulegen.exports.sql.conditions import Conditions
-from rulegen.exports.sql.layout import indented, when
+from rulegen.exports.sql.conditions import Conditions, unmistakable
+from rulegen.exports.sql.layout import indented, remarked, when
 from rulegen.exports.sql.lists import Part, joined, total
 from rulegen.exports.sql.nesting import Branch, Leaf, arms_of
 from rulegen.exports.sql.terms import Terms
@@ -13,6 +13,7 @@ from rulegen.rules.conditions import any_of
 from rulegen.rules.expressions import Name
 from rulegen.rules.program import Arm, Atom, DecisionNode
 from rulegen.rules.spelling import plain_text
+from rulegen.rules.values import Value
 
 # Up to here every engine adds whole numbers exactly, and spells them as integers.
 _SMALL_TOTAL = 2**24
@@ -40,12 +41,21 @@ class Cases:
             case _:
                 assert_never(node.policy)
 
-    def fired(self, node: DecisionNode, mark: Callable[[Arm], str | int], guards: Sequence[str]) -> list[str]:
-        """The mark of the rule that fires, or the list of those of all that do."""
-        marks, notes = list(map(mark, node.arms)), [""] * len(node.arms)
+    def fired(self, node: DecisionNode, marks: Sequence[Value | None], guards: Sequence[str]) -> list[str]:
+        """Of a mark for each arm, that of the one that fires, or the list of those of all that do."""
+        notes = [""] * len(node.arms)
         if node.collects:
             return self._list(node, marks, notes, guards)
-        return self._first_match(node, list(map(self._dialect.literal, marks)), notes, guards)
+        return self._first_match(node, list(map(self._literal, marks)), notes, guards)
+
+    def can_look_up(self, node: DecisionNode) -> bool:
+        """Whether the id in its rule column is that of one arm, under any collation."""
+        return not node.collects and (not self._dialect.case_blind or unmistakable([arm.id for arm in node.arms]))
+
+    def looked_up(self, node: DecisionNode, rule_column: str, marks: Sequence[Value | None]) -> list[str]:
+        pairs = ((arm.id, mark) for arm, mark in zip(node.arms, marks, strict=True) if mark is not None)
+        arms = (f"  WHEN {self._literal(rule)} THEN {self._literal(mark)}" for rule, mark in pairs)
+        return [f"CASE {rule_column}", *arms, "END"]
 
     def matched(self, node: DecisionNode, arm: Arm, guards: Sequence[str]) -> list[str]:
         """1 where this rule of a decision that collects fires, and otherwise NULL."""
@@ -65,15 +75,15 @@ class Cases:
                     yield from whens(arm.arms, indent + "  ")
                     yield f"{indent}{f'ELSE {default} ' if default else ''}END"
                     continue
-                yield from self._comment(notes[arm.position], indent)
-                yield from when(*self.conditions.joined(arm.parts), results[arm.position], indent)
+                lines = when(*self.conditions.joined(arm.parts), results[arm.position], indent)
+                yield from remarked(self._dialect, notes[arm.position], lines)
 
         if node not in self._arms:
             self._arms[node] = arms_of(self._terms.program, node, self._levels)
         body = [*guards, *whens(self._arms[node], "  ")]
         if not body:
             return [results[-1]]
-        return ["CASE", *body, *([*self._comment(notes[-1]), f"  ELSE {default}"] if default else []), "END"]
+        return ["CASE", *body, *(self._otherwise(default, notes[-1]) if default else []), "END"]
 
     def _sum(
         self, node: DecisionNode, output: str, atoms: Sequence[Atom], notes: Sequence[str], guards: Sequence[str]
@@ -86,7 +96,7 @@ class Cases:
         sizes = [abs(atom) if isinstance(atom, int) else _SMALL_TOTAL for atom in atoms if atom is not None]
         lines = total(dialect, parts, in_doubles=sum(sizes) >= _SMALL_TOTAL)
         endless = [atom for atom in atoms if isinstance(atom, Name) and not self._terms.value(atom).bounds.is_finite]
-        if endless and "unless nan" in dialect.functions:
+        if endless and "unless nan" in dialect.functions and not dialect.is_plain:
             opening, *rest = dialect.functions["unless nan"].split("{0}")
             lines = [opening, *(line for between in rest for line in (*indented(lines), between))]
         adds_more = node.otherwise is not None and atoms[-1] != 0
@@ -119,7 +129,7 @@ class Cases:
                 ["CASE", *guards, "  ELSE", *indented(lines, "    "), "END"] if guards else ["(", *indented(lines), ")"]
             )
         some = [*(line.rstrip() for line in when(*self._any_rule(node), "")), *indented(lines, "    ")]
-        return ["CASE", *guards, *some, *self._comment(note), f"  ELSE {default}", "END"]
+        return ["CASE", *guards, *some, *self._otherwise(default, note), "END"]
 
     def _any_rule(self, node: DecisionNode) -> tuple[list[str], str]:
         return self.conditions.split(any_of(arm.condition for arm in node.rules))
@@ -133,7 +143,7 @@ class Cases:
             if isinstance(atom, Name)
             else null
             if atom is None
-            else dialect.literal(atom)
+            else dialect.outcome(atom)
             for atom in atoms
         ]
 
@@ -142,5 +152,8 @@ class Cases:
         assert atom is not None
         return self._terms.spelled(atom) if isinstance(atom, Name) else plain_text(atom)
 
-    def _comment(self, note: str, indent: str = "  ") -> list[str]:
-        return [indent + self._dialect.comment(note)] if note else []
+    def _literal(self, value: Value | None) -> str:
+        return "NULL" if value is None else self._dialect.outcome(value)
+
+    def _otherwise(self, result: str, note: str) -> list[str]:
+        return remarked(self._dialect, note, [f"  ELSE {result}"])

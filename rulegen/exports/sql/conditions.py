@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple, assert_never
 
 from rulegen.exports.sql.dialect import Dialect
-from rulegen.exports.sql.guards import membership, reading, speller
+from rulegen.exports.sql.guards import BoundInput, membership, reading, speller
 from rulegen.exports.sql.terms import Terms, too_large
 from rulegen.rules.conditions import And, Between, Compare, Member, Missing, Operator, Or, Positive, Test, conjuncts
 from rulegen.rules.expressions import Name
@@ -92,15 +92,17 @@ class Conditions:
         terms, dialect = self._terms, self._dialect
         left, right = sides = list(map(terms.value, relation.operands))
         if relation.primitive != "compare":
+            if pattern := _like_pattern(dialect, relation):
+                return f"{left.text} {'' if test.value else 'NOT '}LIKE {dialect.literal(pattern)}"
             if dialect.searches_exact_text:
                 # A literal is compared as it stands, but is searched as a column is.
                 subject = left if isinstance(relation.operands[0], Name) else replace(left, exact=None)
                 texts = [terms.exact(subject), terms.exact(right)]
             else:
                 texts = [each.text for each in sides]
-            found = dialect.functions[relation.primitive].format(*texts)
+            found = dialect.function(relation.primitive).format(*texts)
             return found if test.value else f"NOT ({found})"
-        if left.kind != "text":
+        if left.kind != "text" or dialect.is_plain:
             texts = [each.text for each in sides]
         elif dialect.in_code_point_order and test.operator not in ("=", "!="):
             texts = [dialect.in_code_point_order.format(each.text) for each in sides]
@@ -113,9 +115,13 @@ class Conditions:
         if name in self._program.inputs:
             return _input_operand(dialect, self._program.inputs[name], self._terms.columns[name])
         value = self._terms.value(Name(name))
-        if known.kind == "text" and (known.values is None or (dialect.case_blind and not _unmistakable(known.values))):
+        if known.kind == "text" and known.values is None:
             return Operand.always(speller(dialect, Input(name, "text")), self._terms.exact(value), value.text)
-        return Operand.always(dialect.literal, value.text, value.text)
+        # Even in the plain form, since no column lends the rules' own texts its collation.
+        if known.kind == "text" and dialect.case_blind and not unmistakable(known.values or ()):
+            exact = value.exact or dialect.readings["text"].present.format(value.text)
+            return Operand.always(lambda text: dialect.compared_text(str(text)), exact, value.text)
+        return Operand.always(dialect.beside_double, value.text, value.text)
 
 
 def relation_in(program: Program, name: str) -> Operation | None:
@@ -133,6 +139,14 @@ def in_runs(parts: list[str], joiner: str) -> list[str]:
     return parts
 
 
+def _like_pattern(dialect: Dialect, relation: Operation) -> str | None:
+    """In the plain form, for a text in which no engine's LIKE finds a special character."""
+    text = relation.operands[1]
+    if not (dialect.is_plain and dialect.has_exact_like and isinstance(text, str)) or re.search(r"[%_\\[]", text):
+        return None
+    return "%" * (relation.primitive != "starts with") + text + "%" * (relation.primitive != "ends with")
+
+
 def _sign(operator: Operator) -> str:
     return "<>" if operator == "!=" else operator
 
@@ -140,19 +154,24 @@ def _sign(operator: Operator) -> str:
 def _input_operand(dialect: Dialect, declared: Input, column: str) -> Operand:
     forms, spell = reading(dialect, declared), speller(dialect, declared)
     value, present = forms.value.format(column), forms.present.format(column)
+    guarded = (forms.guarded or forms.present).format(column)
+    is_listed = declared.kind == "text" and declared.choices is not None and unmistakable(declared.choices)
     if declared.optional:
         matching = present if forms.blanks_sort_last else value
+        # The guard lets through only the listed texts and empty ones, so the collation does not matter.
+        is_usual = not (declared.missing_as or dialect.is_plain or isinstance(declared, BoundInput))
+        if is_listed and is_usual and dialect.compared_text("") == dialect.literal(""):
+            matching = dialect.indexed["text"].format(column)
         return Operand(spell, matching, value, matching, value, value)
-    guarded = (forms.guarded or forms.present).format(column)
     if declared.kind != "text":
         # Equality keeps its cast: PostgreSQL would narrow a list to fit a `real` column, and DuckDB round text.
         return Operand(spell, present, present, guarded, guarded, column)
-    if declared.choices is not None and _unmistakable(declared.choices):
+    if is_listed:
         return Operand.always(dialect.literal, guarded, column)
     return Operand.always(spell, present, column)
 
 
-def _unmistakable(texts: Sequence[Value]) -> bool:
+def unmistakable(texts: Sequence[Value]) -> bool:
     """Whether no collation, and no reading as numbers, could take one of these for another."""
     keys = {re.sub("[^a-z0-9]", "", str(text).lower()) for text in texts}
     plain = all(str(text).isascii() and not re.fullmatch(r"[-+.\deE\s]*", str(text)) for text in texts)

@@ -5,15 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 from string import ascii_lowercase, ascii_uppercase
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from rulegen.errors import RulegenError
+from rulegen.exports.sql.reserved_words import RESERVED_WORDS
 from rulegen.rules.spelling import name_text, value_text, visible
 from rulegen.rules.values import Kind, Value, literal_kind
 
 # Up to here a 32-bit float holds every whole number, so an engine may compare in either width.
 _FLOAT32_WHOLE = 2**24
 CONTROLS = "\x00-\x1f\x7f"
+# A decimal of so many digits is one whole double over another, so every engine converts it to the nearest double.
+_EXACT_DIGITS = 15
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,10 @@ class ColumnCast:
     blank: str | None = None
     # NaN or empty text, left in `present`, equals no literal and is below none.
     blanks_sort_last: bool = False
+    # A shorter test than those above for a cell that is not NULL, and yet is missing or malformed.
+    unfit: str | None = None
+    # A boolean is of the type that the dialect's literals have, and not 0 or 1.
+    gives_booleans: bool = False
 
     def of(self, cells: str) -> "ColumnCast":
         """The same reading of an expression, in which `{0}` stands for the column."""
@@ -39,10 +46,22 @@ class ColumnCast:
         return replace(self, **forms)
 
 
+# How the plain form reads every column.
+AS_STORED = ColumnCast("{0}", "{0}", gives_booleans=True)
+
+
+@dataclass(frozen=True)
 class Dialect:
+    # An export quotes only the names that need it. SQL that nobody reads quotes them all.
+    is_for_people: bool = False
+    # Each column is taken to hold valid values of its input's type, so there is no guard and no cast.
+    is_plain: bool = False
+
     name: ClassVar[str]
     title: ClassVar[str]
     run_on_a_server: ClassVar[bool] = True
+    # What the heading of an export says of one that is not.
+    evidence: ClassVar[str] = "Not yet run on a server"
 
     quotes: ClassVar[tuple[str, str]] = ('"', '"')
     longest_name: ClassVar[int | None] = None
@@ -63,6 +82,14 @@ class Dialect:
     concatenation: ClassVar[str] = " || "
 
     readings: ClassVar[dict[Kind, ColumnCast]]
+    # An index can serve a test of these, which every row passes whose value does, if it has the type that it should.
+    indexed: ClassVar[dict[Kind, str]] = {"text": "{0}", "number": "{0}", "date": "{0}"}
+    # A literal to compare with such a number.
+    indexed_number: ClassVar[str] = "{0}"
+    # `0.5` and `0.5e0` have one type, so an outcome can be written the usual way.
+    ignores_exponents: ClassVar[bool] = False
+    # A fraction needs its exponent beside a column that has not been cast.
+    keeps_exponents: ClassVar[bool] = False
     # True for a fraction; and for a fraction or an infinity, where no range keeps those out.
     has_fraction: ClassVar[str] = "{0} <> floor({0})"
     not_whole: ClassVar[str] = "{0} - floor({0}) <> 0"
@@ -72,6 +99,8 @@ class Dialect:
     case_blind: ClassVar[bool] = False
     # True where `{0}` is one of the texts `{1}`, but for a CHAR(n)'s padding, which reading it as text would keep.
     padded: ClassVar[str | None] = None
+    # A plainer test than that of exact text, for a column `{0}` outside a list `{1}` in which no text ends in a space.
+    unlisted: ClassVar[str | None] = None
     # What a column of booleans, or of 0 and 1, gives when it is read as text.
     truth_texts: ClassVar[tuple[str, ...]] = ("true", "false", "1", "0")
 
@@ -99,6 +128,12 @@ class Dialect:
         # Each dialect adds `years`, `starts with`, `ends with`, `contains`, `number as text` and `date as text`;
         # and `unless nan`, if arithmetic can give NaN.
     }
+    # What the plain form has in their place.
+    plain_functions: ClassVar[dict[str, str]] = {"upper": "upper({0})", "lower": "lower({0})"}
+    # There, a dividend that keeps the fraction of the quotient, though both may be integers.
+    plain_dividend: ClassVar[str] = "{0}"
+    # LIKE minds the case of letters wherever `=` does.
+    has_exact_like: ClassVar[bool] = True
     least_skips_null: ClassVar[bool] = False
     # A result too large for a double is an error, and not infinity; so may be one too small.
     refuses_overflow: ClassVar[bool] = False
@@ -134,6 +169,10 @@ class Dialect:
     has_values: ClassVar[bool] = True
     from_nothing: ClassVar[str] = ""
 
+    # A step of a SELECT can add a column that the result leaves out, in one of two ways: as a join that reads the
+    # row so far, or by naming the columns `{0}` after `*`. With neither, the rules read the table's own columns.
+    lateral_join: ClassVar[str | None] = None
+    excluding: ClassVar[str | None] = None
     # Ends a subquery so that the engine works its columns out once, instead of copying them into each use.
     fence: ClassVar[str] = ""
     # Levels of brackets and CASE that the engine parses, and how many of them to spend on speed.
@@ -145,6 +184,12 @@ class Dialect:
     most_rules: ClassVar[int | None] = None
     most_tests: ClassVar[int | None] = None
     most_characters: ClassVar[int | None] = None
+
+    def for_people(self, plain: bool = False) -> Self:
+        return replace(self, is_for_people=True, is_plain=plain)
+
+    def function(self, name: str) -> str:
+        return (self.is_plain and self.plain_functions.get(name)) or self.functions[name]
 
     def printed_float(self, column: str) -> str:
         """A 32-bit float as the double that has its shortest digits, so that 0.1 is 0.1."""
@@ -164,6 +209,11 @@ class Dialect:
         return self.matching.format(text, self.literal(f"^({pattern}){self.end_of_text}"))
 
     def identifier(self, name: str) -> str:
+        is_word = re.fullmatch("[A-Za-z][A-Za-z0-9_]*", name) and name.lower() not in RESERVED_WORDS
+        keeps_case = not self.case_sensitive_names or type(self).fold_case(name) == name
+        return name if self.is_for_people and is_word and keeps_case else self.quoted_name(name)
+
+    def quoted_name(self, name: str) -> str:
         if re.search(f"[{CONTROLS}]", name.replace("\n", "").replace("\t", "")):
             raise RulegenError(f"SQL cannot name a column {name_text(name)}; give its real name with --rename")
         opening, closing = self.quotes
@@ -200,6 +250,18 @@ class Dialect:
         if isinstance(value, date):
             return self.date_literal.format(value.isoformat())
         return str(value) if isinstance(value, int) and abs(value) <= _FLOAT32_WHOLE else self.double(value)
+
+    def beside_double(self, value: Value) -> str:
+        """A literal that the engine will convert to a double, as people write it if that is exact."""
+        spelled = str(value)
+        is_short = type(value) in (int, float) and "e" not in spelled and len(spelled.lstrip("-")) <= _EXACT_DIGITS
+        return spelled if is_short else self.literal(value)
+
+    def outcome(self, value: Value) -> str:
+        """A CASE gives its decimals one type, with the most digits that any has on each side of the point."""
+        is_small = isinstance(value, float) and abs(value) < 1e9 and round(value, 6) == value
+        is_usual = isinstance(value, int) or (is_small and (self.ignores_exponents or self.is_plain))
+        return self.beside_double(value) if is_usual else self.literal(value)
 
     def compared_text(self, text: str) -> str:
         """A literal to compare with a column that was read as text."""

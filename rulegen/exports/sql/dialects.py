@@ -2,17 +2,23 @@
 
 import math
 import re
+from collections.abc import Mapping
 from fractions import Fraction
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from rulegen.errors import RulegenError, suggestion
 from rulegen.exports.sql.dialect import CONTROLS, ColumnCast, Dialect, flag_reading, named_types, text_reading
 from rulegen.exports.sql.documented import BigQuery, Oracle, Snowflake, SqlServer
 from rulegen.rules.spelling import name_text
-from rulegen.rules.values import Kind
+from rulegen.rules.values import Kind, Value
+
+Known = TypeVar("Known")
 
 # MySQL has no TRANSLATE. The bytes pass for Hebrew, which has no capitals, so that only A to Z change.
 _IN_ASCII_CASE = "CONVERT(CAST(CHANGE(CONVERT(CAST({0} AS BINARY) USING hebrew)) AS BINARY) USING utf8mb4)"
+_NUMERAL = "[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?"
+# A column of numbers has that character set, and is spared the slow search.
+_NO_NUMERAL = "CHARSET({0}) <> 'binary' AND {0} NOT REGEXP "
 
 
 def _number_as_text(whole: str, fraction: str) -> str:
@@ -40,6 +46,7 @@ class Postgres(Dialect):
         # isfinite also refuses a text column, whose dates would be read in the session's day order.
         "date": ColumnCast("{0}::date", "{0}::date", malformed="NOT isfinite({0})"),
     }
+    indexed: ClassVar[dict[Kind, str]] = Dialect.indexed | {"text": "{0}::text"}
     functions: ClassVar[dict[str, str]] = Dialect.functions | {
         "years": "extract(YEAR FROM age({1}::timestamp, {0}::timestamp))",
         "trim": "trim({0}, ' ')",
@@ -52,7 +59,9 @@ class Postgres(Dialect):
         # The text of a date follows the session's DateStyle, but that of JSON does not.
         "date as text": "substr(to_json({0})::text, 2, 10)",
     }
-    least_skips_null = refuses_overflow = True
+    plain_functions: ClassVar[dict[str, str]] = Dialect.plain_functions | {"years": "extract(YEAR FROM age({1}, {0}))"}
+    plain_dividend = "1.0 * {0}"
+    least_skips_null = refuses_overflow = ignores_exponents = True
     most_joined = 99
     holds_nan = "lower({0}::text) = 'nan' AND pg_typeof({0})::text ~ '(double|real|float|numeric).*'"
     as_text = "{0}::text"
@@ -61,6 +70,7 @@ class Postgres(Dialect):
     floats_print_short = "1e7"
     matching = '{0} COLLATE "C" ~ {1}'
     end_of_text = "$"
+    lateral_join = "CROSS JOIN LATERAL"
     fence = "OFFSET 0"
     deepest = 900
 
@@ -84,6 +94,7 @@ class DuckDB(Dialect):
         "boolean": flag_reading("{0}::DOUBLE"),
         "date": ColumnCast("{0}::DATE", "{0}::DATE", malformed="NOT isfinite({0}::DATE)"),
     }
+    indexed: ClassVar[dict[Kind, str]] = {"text": "{0}::VARCHAR", "number": "{0}::DOUBLE", "date": "{0}::DATE"}
     functions: ClassVar[dict[str, str]] = Postgres.functions | {
         "round": "round({0})",
         "ends with": "ends_with({0}, {1})",
@@ -91,8 +102,11 @@ class DuckDB(Dialect):
         "number as text": _number_as_text("{0}::BIGINT::VARCHAR", "{0}::VARCHAR"),
         "date as text": "{0}::VARCHAR",
     }
+    plain_functions = Postgres.plain_functions
     least_skips_null = True
+    as_double = "{0}::DOUBLE"
     as_float = "TRY_CAST({0} AS FLOAT)"
+    excluding = "EXCLUDE ({0})"
     holds_nan = "typeof({0}) IN ('DOUBLE', 'FLOAT') AND isnan(TRY_CAST({0}::VARCHAR AS DOUBLE))"
     deepest = 900
 
@@ -115,6 +129,7 @@ class SQLite(Dialect):
             "CAST(NULLIF({0}, '') AS REAL)",
             "CAST({0} AS REAL)",
             malformed="{0} <> '' AND CAST({0} AS NUMERIC) <> {0}",
+            unfit="CAST({0} AS NUMERIC) <> {0}",
         ),
         "boolean": ColumnCast(
             "(lower(NULLIF({0}, '')) IN ('1', '1.0', 'true'))",
@@ -152,6 +167,10 @@ class SQLite(Dialect):
         ),
         "date as text": "{0}",
     }
+    # The cast makes SQLite read a text column's numerals as numbers.
+    indexed_number = "CAST({0} AS REAL)"
+    plain_dividend = "1.0 * {0}"
+    has_exact_like = False
     joining = None
     truth_texts = ("1", "0")
     as_text = "CAST({0} AS TEXT)"
@@ -172,6 +191,9 @@ class SQLite(Dialect):
         top, bottom = value.as_integer_ratio()
         return f"({top} / CAST({bottom} AS REAL))" if max(abs(top), bottom) < 2**63 else f"{value:.17e}"
 
+    def beside_double(self, value: Value) -> str:
+        return self.literal(value)
+
 
 class MySQL(Dialect):
     """The default collations ignore case, accents and trailing spaces, and any text passes for the number 0."""
@@ -186,7 +208,8 @@ class MySQL(Dialect):
         "number": ColumnCast(
             "IF(LENGTH({0}) > 0, {0} + 0e0, NULL)",
             "{0}",
-            malformed="CONCAT({0}) NOT REGEXP '^([-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?)?$'",
+            malformed=_NO_NUMERAL + "'^(" + _NUMERAL + ")?$'",
+            unfit="(" + _NO_NUMERAL + "'^" + _NUMERAL + "$')",
         ),
         "boolean": ColumnCast(
             "IF(LENGTH({0}) > 0, {0} + 0, NULL)",
@@ -217,6 +240,16 @@ class MySQL(Dialect):
         "number as text": "CONVERT({0} + 0e0 USING utf8mb4)",
         "date as text": "CONVERT({0} USING utf8mb4)",
     }
+    plain_functions: ClassVar[dict[str, str]] = Dialect.plain_functions | {
+        "unless empty": "NULLIF({0}, '')",
+        "starts with": "INSTR({0}, {1}) = 1",
+        "ends with": "RIGHT({0}, CHAR_LENGTH({1})) = {1}",
+        "contains": "INSTR({0}, {1}) > 0",
+    }
+    # A DECIMAL column would be compared with `0.1` by all its digits.
+    keeps_exponents = True
+    # A quotient of integers would keep only four places.
+    plain_dividend = "1e0 * {0}"
     refuses_overflow = True
     plain_text = "CONVERT({0} USING utf8mb4)"
     case_blind = True
@@ -279,7 +312,13 @@ class Spark(Dialect):
         "number as text": _number_as_text("string(bigint({0}))", "string({0})"),
         "date as text": "string({0})",
     }
+    indexed: ClassVar[dict[Kind, str]] = {
+        "text": "string({0})",
+        "number": "try_cast({0} AS DOUBLE)",
+        "date": "try_cast({0} AS DATE)",
+    }
     least_skips_null = True
+    lateral_join = "CROSS JOIN LATERAL"
     # A backslash would mean another thing under `spark.sql.parser.escapedStringLiterals`.
     spelled_out = f"[{CONTROLS}'\\\\]|[$](?={{)"
     padded = "(string({0}) LIKE '% ' AND {0} IN ({1}))"
@@ -295,20 +334,30 @@ class Spark(Dialect):
     def rounded_float(self, column: str, digits: int) -> str:
         return f"double(format_string('%.{digits}g', double({column})))"
 
-    def identifier(self, name: str) -> str:
+    def quoted_name(self, name: str) -> str:
         if "${" in name:
             raise RulegenError(f"Spark SQL cannot name a column {name_text(name)}; rename it and use --rename")
-        return super().identifier(name)
+        return super().quoted_name(name)
 
 
 DIALECTS: dict[str, Dialect] = {
     kind.name: kind() for kind in (Postgres, SQLite, DuckDB, MySQL, Spark, SqlServer, Oracle, Snowflake, BigQuery)
 }
-_OTHER_NAMES = {"postgresql": "postgres", "mariadb": "mysql", "mssql": "sqlserver", "databricks": "spark"}
+_OTHER_NAMES = {
+    "postgresql": "postgres",
+    "mariadb": "mysql",
+    "mssql": "sqlserver",
+    "tsql": "sqlserver",
+    "databricks": "spark",
+}
 
 
 def dialect_named(name: str) -> Dialect:
+    return by_dialect_name(DIALECTS, name)
+
+
+def by_dialect_name(table: Mapping[str, Known], name: str) -> Known:
     known = _OTHER_NAMES.get(name.lower(), name.lower())
-    if known not in DIALECTS:
-        raise RulegenError(f"no SQL dialect is named `{name}`; {suggestion(name, DIALECTS)}")
-    return DIALECTS[known]
+    if known not in table:
+        raise RulegenError(f"no SQL dialect is named `{name}`; {suggestion(name, table)}")
+    return table[known]

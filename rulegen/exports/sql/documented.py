@@ -64,6 +64,15 @@ class SqlServer(Dialect):
         "number as text": "FORMAT({0}, 'R', 'en-US')",
         "date as text": "CONVERT(nvarchar(10), {0}, 23)",
     }
+    unlisted = f"CAST({{0}} AS nvarchar(max)) {_BY_CODE} NOT IN ({{1}}) OR {{0}} LIKE N'% '"
+    plain_functions: ClassVar[dict[str, str]] = Dialect.plain_functions | {
+        "trim": "TRIM({0})",
+        "length": "(LEN({0} + N'.') - 1)",
+        "substring": "SUBSTRING({0}, {1}, {2})",
+        "unless empty": "NULLIF({0}, '')",
+    }
+    plain_dividend = "1e0 * {0}"
+    lateral_join = "CROSS APPLY"
     least_skips_null = refuses_overflow = True
     plain_text = "CAST({0} AS nvarchar(max))"
     searches_exact_text = False
@@ -125,14 +134,15 @@ class Oracle(Dialect):
     as_double = "TO_BINARY_DOUBLE({0})"
     # DUMP begins with the code of the type: 100 and 101 are the floating-point ones.
     holds_nan = "SUBSTR(DUMP({0}), 1, 7) IN ('Typ=100', 'Typ=101') AND UPPER(TO_CHAR({0})) = 'NAN'"
-    case_blind = True
+    case_blind = ignores_exponents = True
+    lateral_join = "CROSS APPLY"
     longest_list = 1000
     most_rules = 32_000
 
-    def identifier(self, name: str) -> str:
+    def quoted_name(self, name: str) -> str:
         if '"' in name:
             raise RulegenError(f"Oracle cannot name a column {name_text(name)}; give its real name with --rename")
-        return super().identifier(name)
+        return super().quoted_name(name)
 
     def name_length(self, name: str) -> int:
         return len(name.encode())
@@ -184,6 +194,11 @@ class Snowflake(Dialect):
     # CONCAT_WS gives NULL if any text is.
     joining = "ARRAY_TO_STRING(ARRAY_CONSTRUCT_COMPACT({0}), {1})"
     as_double = "{0}::double"
+    # A quotient of integers would keep only six places.
+    plain_dividend = "({0})::double"
+    indexed: ClassVar[dict[Kind, str]] = {"text": "{0}::varchar", "number": "{0}::double", "date": "{0}::date"}
+    ignores_exponents = True
+    excluding = "EXCLUDE ({0})"
     holds_nan = "{0}::varchar = 'NaN' AND TYPEOF({0}::variant) = 'DOUBLE'"
     most_characters = 1_000_000
 
@@ -199,6 +214,7 @@ class BigQuery(Dialect):
     has_values = False
     backslashes_in_names = backslashes_in_text = True
     run_on_a_server = False
+    evidence = "Run on ZetaSQL, not on BigQuery"
     longest_name = 300
     readings: ClassVar[dict[Kind, ColumnCast]] = {
         "text": text_reading("COLLATE(CAST({0} AS STRING), '')"),
@@ -224,13 +240,15 @@ class BigQuery(Dialect):
         "number as text": "CAST({0} AS STRING)",
         "date as text": "CAST({0} AS STRING)",
     }
-    refuses_overflow = True
+    indexed: ClassVar[dict[Kind, str]] = Dialect.indexed | {"text": "CAST({0} AS STRING)", "date": "CAST({0} AS DATE)"}
+    refuses_overflow = ignores_exponents = True
+    excluding = "EXCEPT ({0})"
     joining = "ARRAY_TO_STRING([{0}], {1})"
     as_double = "CAST({0} AS FLOAT64)"
     holds_nan = "{0} <> {0}"
     most_characters = 1_000_000
 
-    def identifier(self, name: str) -> str:
+    def quoted_name(self, name: str) -> str:
         return backslashed(name, "`")
 
     def text(self, text: str) -> str:

@@ -1,24 +1,26 @@
-"""The SQL that `export` writes: a bare expression, a SELECT or a view, under a heading."""
+"""The SQL that `export` writes: a bare expression, a condition, a SELECT, a view or a dbt model, under a heading."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rulegen.errors import RulegenError, suggestion
-from rulegen.exports.comments import provenance
 from rulegen.exports.plan import Plan
-from rulegen.exports.rendering import environment
+from rulegen.exports.sql.dbt import REF, as_model
 from rulegen.exports.sql.dialect import Dialect
-from rulegen.exports.sql.expressions import deciding_expressions
+from rulegen.exports.sql.explaining import explanations
+from rulegen.exports.sql.expressions import Expressions
+from rulegen.exports.sql.form import DEFAULT_FORM, Form
+from rulegen.exports.sql.heading import heading
 from rulegen.exports.sql.layout import listed, suffixed
-from rulegen.exports.sql.queries import AddedNames, deciding_select
+from rulegen.exports.sql.queries import exported_select
+from rulegen.exports.sql.steps import AddedNames
 from rulegen.exports.sql.tokens import depth_of, tokens_in
+from rulegen.exports.sql.where import where_condition
+from rulegen.exports.sql.wrapping import fitted
 from rulegen.notices import warn
-from rulegen.rules.expressions import Name
 from rulegen.rules.program import DecisionNode, Program
 from rulegen.rules.spelling import name_text
-
-_ENVIRONMENT = environment({})
 
 
 @dataclass(frozen=True)
@@ -54,38 +56,53 @@ def to_sql(
     naming: Naming,
     table: str | None = None,
     view: str | None = None,
-    flat: bool = False,
+    form: Form = DEFAULT_FORM,
 ) -> str:
     if view and not table:
         raise RulegenError("--view needs --table, the table whose rows the view decides")
-    if table and naming.alias:
+    dialect = dialect.for_people(form.plain)
+    source = table and dialect.table(naming.fold(dialect, table))
+    body = _body(program, wanted, dialect, naming, source, form)
+    if view:
+        body = f"CREATE VIEW {dialect.table(naming.fold(dialect, view))} AS\n{body};"
+    return "\n".join([*heading(program, wanted, dialect, form), body, ""])
+
+
+def to_dbt(program: Program, wanted: Sequence[str], dialect: Dialect, naming: Naming, model: str, form: Form) -> str:
+    dialect = dialect.for_people(form.plain)
+    body = _body(program, wanted, dialect, naming, REF, form)
+    return as_model("\n".join([*heading(program, wanted, dialect, form), body, ""]), model)
+
+
+def _body(
+    program: Program, wanted: Sequence[str], dialect: Dialect, naming: Naming, source: str | None, form: Form
+) -> str:
+    if source and naming.alias:
         raise RulegenError("--alias is for a bare expression; with --table it is not needed")
-    names = list(naming.column_names(program, dialect).values())
-    columns, added = naming.columns(program, dialect), added_columns(program, wanted, dialect, naming, names.append)
-    if table:
+    if source and form.where is not None:
+        raise RulegenError("--where gives a condition to put in your own query, so it takes no --table")
+    if form.explain and not source:
+        raise RulegenError("--explain adds columns to a SELECT, so it needs --table")
+    names, columns = list(naming.column_names(program, dialect).values()), naming.columns(program, dialect)
+    added = added_columns(program, wanted, dialect, naming, form.explain, names.append)
+    if source:
         _refuse_lost_columns(dialect, names)
         names += [added.problem, *added.outcomes.values(), *added.fired.values()]
-        source = dialect.table(naming.fold(dialect, table))
-        body = deciding_select(program, dialect, source, added, columns, for_people=True, flat=flat)
+        lines = exported_select(program, dialect, source, added, columns, form)
+    elif form.where is not None:
+        lines = where_condition(program, dialect, wanted[0], form.where, columns, form.flat)
     else:
-        cases = deciding_expressions(program, dialect, wanted, columns, flat)
+        cases = list(map(Expressions(program, dialect, wanted, columns, form.flat).outcome, wanted))
         if len(wanted) > 1:
             names += (aliases := [added.outcomes[name] for name in wanted])
             cases = [
                 suffixed(case, f" AS {dialect.identifier(name)}") for case, name in zip(cases, aliases, strict=True)
             ]
-        body = "\n".join(listed(cases))
+        lines = listed(cases)
     _refuse_long_names(dialect, names)
-    plan = Plan(program, wanted)
-    _warn_of_limits(dialect, plan.decisions, body)
-    return _ENVIRONMENT.get_template("sql.sql.j2").render(
-        rules=program.written,
-        dialect=dialect,
-        provenance=provenance(program, wanted),
-        view=view and dialect.table(naming.fold(dialect, view)),
-        may_be_missing=_may_be_missing(plan),
-        body=body,
-    )
+    body = fitted(dialect, lines)
+    _warn_of_limits(dialect, Plan(program, wanted).decisions, body)
+    return body
 
 
 def added_columns(
@@ -93,6 +110,7 @@ def added_columns(
     wanted: Sequence[str],
     dialect: Dialect,
     naming: Naming,
+    explain: bool = False,
     note: Callable[[str], None] = lambda name: None,
 ) -> AddedNames:
     """The columns that `apply` adds, with `_` after any name that is taken. `note` hears of each further one."""
@@ -110,14 +128,9 @@ def added_columns(
 
     decisions = Plan(program, wanted).decisions
     outcomes = {name: free(f"{name}_decided") for node in decisions for name in node.outputs}
-    return AddedNames(
-        free("problem"), outcomes, {node.name: free(f"{node.name}_rule") for node in decisions}, other=other
-    )
-
-
-def _may_be_missing(plan: Plan) -> bool:
-    types = plan.program.types
-    return any(each is None or (isinstance(each, Name) and types[each.name].optional) for each in plan.outcomes())
+    problem, fired = free("problem"), {node.name: free(f"{node.name}_rule") for node in decisions}
+    explained = explanations(program.written, fired, other) if explain else {}
+    return AddedNames(problem, outcomes, fired, other=other, explanations=explained)
 
 
 def _refuse_lost_columns(dialect: Dialect, names: list[str]) -> None:

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 from rulegen.exports.sql.conditions import LONGEST_CHAIN
 from rulegen.exports.sql.dialect import Dialect
-from rulegen.exports.sql.layout import indented, listed, prefixed, suffixed, when
+from rulegen.exports.sql.layout import indented, listed, prefixed, remarked, suffixed, when
 from rulegen.rules.terms import LONGEST_TEXT
 
 SEPARATOR = "; "
+# What a part of a sum or a list has around its WHEN, with the usual indent.
+_MARGIN = 22
 
 
 class Part(NamedTuple):
@@ -48,14 +50,14 @@ def joined(dialect: Dialect, parts: Sequence[Part]) -> list[str]:
     # SQL Server would cut the result short unless it starts as long text.
     empty, sign = dialect.literal(""), dialect.concatenation.strip()
     cases = _in_runs([[dialect.cast(empty, "text")], *(_case(dialect, each, led(each), empty) for each in parts)], sign)
-    opening, closing = dialect.functions["substring"].format("\n", len(SEPARATOR) + 1, LONGEST_TEXT).split("\n")
+    opening, closing = dialect.function("substring").format("\n", len(SEPARATOR) + 1, LONGEST_TEXT).split("\n")
     return [opening, *indented(_chain(cases, sign)), closing]
 
 
 def _case(dialect: Dialect, part: Part, result: str, default: str | None = None) -> list[str]:
     ending = f" ELSE {default} END" if default else " END"
-    lines = suffixed(prefixed("CASE ", when(part.tests, part.joiner, result, "")), ending)
-    return [dialect.comment(part.remark), *lines] if part.remark else lines
+    lines = suffixed(prefixed("CASE ", when(part.tests, part.joiner, result, "", _MARGIN)), ending)
+    return remarked(dialect, part.remark, lines)
 
 
 def _chain(operands: Sequence[list[str]], sign: str) -> list[str]:

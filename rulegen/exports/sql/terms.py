@@ -39,6 +39,8 @@ class Sql:
     precedence: int = _ATOM
     # For text: a shorter way than the dialect's to compare it exactly.
     exact: str | None = None
+    # For a literal: how to write it where the engine will make it a double.
+    beside_double: str | None = None
 
     def bracketed(self, below: int = _ATOM) -> str:
         return f"({self.text})" if self.precedence < below else self.text
@@ -71,12 +73,15 @@ class Terms:
 
     def exact(self, value: Sql) -> str:
         """Text that is equal to no other, whatever its collation."""
+        if self.dialect.is_plain:
+            return value.text
         return value.exact or self.dialect.readings["text"].present.format(value.text)
 
     def double(self, value: Sql) -> Sql:
         if value.is_double:
             return value
-        return replace(value, text=self.dialect.as_double.format(value.bracketed()), is_double=True, precedence=_ATOM)
+        text = self.dialect.as_double.format(_beside_double(value).bracketed())
+        return replace(value, text=text, is_double=True, precedence=_ATOM, beside_double=None)
 
     def spelled(self, name: Name) -> str:
         """A value of any type as text."""
@@ -99,7 +104,8 @@ class Terms:
         if not isinstance(term, Name):
             known = type_of(term, {})
             exact = self.dialect.compared_text(term) if isinstance(term, str) else None
-            return Sql(self.dialect.literal(term), known.kind, False, known.bounds, exact=exact)
+            usual = self.dialect.beside_double(term)
+            return Sql(self.dialect.outcome(term), known.kind, False, known.bounds, exact=exact, beside_double=usual)
         if term.name not in self._values:
             node = self.program.nodes.get(term.name)
             in_place = self._term(node.term) if isinstance(node, ComputedNode) else None
@@ -108,7 +114,7 @@ class Terms:
 
     def _operand(self, term: Term) -> Sql:
         value = self._term(term)
-        if value.kind == "text" and isinstance(term, Name) and term.name in self._defined:
+        if value.kind == "text" and isinstance(term, Name) and term.name in self._defined and not self.dialect.is_plain:
             return replace(value, text=self.dialect.plain_text.format(value.text, value.text))
         return value
 
@@ -118,9 +124,11 @@ class Terms:
         may_be_nan = kind == "number" and declared.optional and forms.blanks_sort_last
         text = (forms.value if declared.optional and not may_be_nan else forms.present).format(column)
         value = Sql(text, kind, declared.optional, self.program.types[declared.name].bounds)
+        if dialect.is_plain:
+            return replace(value, is_double=kind == "number")
         if kind == "text":
             return replace(value, text=dialect.plain_text.format(text, column), exact=text)
-        if kind == "boolean" and dialect.literal(True) != "1":
+        if kind == "boolean" and dialect.literal(True) != "1" and not forms.gives_booleans:
             return replace(value, text=f"({text} = 1)")
         if kind == "number":
             # Where a test can read the bare column, that may hold text or decimals.
@@ -138,15 +146,16 @@ class Terms:
                 # Two minus signs would start a comment.
                 text = f"-({value.text})" if value.text.startswith("-") else f"-{value.bracketed()}"
                 limits = bounds("-", [Interval(0, 0), value.bounds])
-                return replace(value, text=text, bounds=limits, precedence=_PRODUCT)
+                return replace(value, text=text, bounds=limits, precedence=_PRODUCT, beside_double=None)
             case "min" | "max" | "coalesce":
                 copied = name != "coalesce" and dialect.least_skips_null
                 parts = [self._shortened(self.operand(each), copied) for each in term.operands]
-                text = dialect.functions[name].format(", ".join(each.text for each in parts))
+                is_double = (all if dialect.types_by_cell else any)(each.is_double for each in parts)
+                parts = list(map(_beside_double, parts)) if is_double else parts
+                text = dialect.function(name).format(", ".join(each.text for each in parts))
                 if copied and (nullable := dict.fromkeys(each.text for each in parts if each.optional)):
                     text = f"CASE WHEN {' AND '.join(f'{each} IS NOT NULL' for each in nullable)} THEN {text} END"
                 optional = (all if name == "coalesce" else any)(each.optional for each in parts)
-                is_double = (all if dialect.types_by_cell else any)(each.is_double for each in parts)
                 return Sql(text, parts[0].kind, optional, bounds(name, [each.bounds for each in parts]), is_double)
             case "abs" | "floor" | "ceiling" | "round":
                 parts = [self.double(self.operand(term.operands[0]))]
@@ -171,6 +180,9 @@ class Terms:
         makes_nan = not (left.bounds.is_finite or right.bounds.is_finite) if sign == "/" else undefined
         if not right.is_double:
             left = self.double(left)
+        left, right = _beside_double(left), _beside_double(right)
+        if sign == "/" and self.dialect.is_plain and "." not in f"{left.beside_double}{right.beside_double}":
+            left = replace(left, text=self.dialect.plain_dividend.format(left.bracketed(_PRODUCT)), precedence=_PRODUCT)
         if sign == "/" and right.bounds.holds(0):
             right = replace(right, text=f"NULLIF({right.text}, 0)", precedence=_ATOM)
         # Brackets on the right are kept even round the same sign, since doubles are not associative.
@@ -188,7 +200,7 @@ class Terms:
     def _call(
         self, name: str, parts: Sequence[Sql], kind: Kind, limits: Interval = ANYTHING, is_double: bool = False
     ) -> Sql:
-        template = self.dialect.functions[name]
+        template = self.dialect.function(name)
         parts = [self._shortened(each, template.count(f"{{{place}}}") > 1) for place, each in enumerate(parts)]
         texts = [each.text if _is_argument(template, place) else each.bracketed() for place, each in enumerate(parts)]
         return Sql(template.format(*texts), kind, any(each.optional for each in parts), limits, is_double)
@@ -199,7 +211,7 @@ class Terms:
         return self._call("whole", [self.operand(term)], "number")
 
     def _without_nan(self, value: Sql) -> Sql:
-        if not value.may_be_nan or "unless nan" not in self.dialect.functions:
+        if not value.may_be_nan or "unless nan" not in self.dialect.functions or self.dialect.is_plain:
             return value
         return self._call("unless nan", [value], "number", value.bounds, is_double=True)
 
@@ -209,8 +221,12 @@ class Terms:
             return value
         depth = depth_of(self.dialect, value.text)
         if (is_repeated and len(value.text) > _LONGEST_REPEATED) or depth >= self.dialect.deepest // 2:
-            return replace(value, text=self._keep(value.text), precedence=_ATOM, exact=None)
+            return replace(value, text=self._keep(value.text), precedence=_ATOM, exact=None, beside_double=None)
         return value
+
+
+def _beside_double(value: Sql) -> Sql:
+    return replace(value, text=value.beside_double or value.text)
 
 
 def _is_argument(template: str, place: int) -> bool:

@@ -7,8 +7,8 @@ from itertools import pairwise
 from rulegen.exports.sql.dialect import Dialect
 
 
-def tokens_in(dialect: Dialect, sql: str) -> Iterator[re.Match[str]]:
-    """Each word, quoted name, literal, bracket, dot and semicolon."""
+def tokens_in(dialect: Dialect, sql: str, with_signs: bool = False) -> Iterator[re.Match[str]]:
+    """Each word, quoted name, literal, bracket, dot and semicolon; and if asked, each comma and operator."""
 
     def quoted(opening: str, closing: str, backslashes: bool = False) -> str:
         opening, closing = re.escape(opening), re.escape(closing)
@@ -17,7 +17,8 @@ def tokens_in(dialect: Dialect, sql: str) -> Iterator[re.Match[str]]:
 
     name = quoted(*dialect.quotes, dialect.backslashes_in_names)
     text = quoted("'", "'", dialect.backslashes_in_text)
-    found = re.finditer(rf"(?s)(--[^\n]*|/\*.*?\*/)|{name}|{text}|\w+|[().;]", sql)
+    signs = "|,|[-+*/<=>|]+" if with_signs else ""
+    found = re.finditer(rf"(?s)(--[^\n]*|/\*.*?\*/)|{name}|{text}|\w+|[().;]{signs}", sql)
     return (token for token in found if not token[1])
 
 

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rulegen.errors import RulegenError
+from rulegen.exports.sql.dialects import by_dialect_name
 from rulegen.imports.options import ImportOptions
 from rulegen.imports.source import ImportedSource
 from rulegen.imports.sql.assembling import Assembler
-from rulegen.imports.sql.dialects import DIALECTS, UNKNOWN, Dialect, dialect_named
+from rulegen.imports.sql.dialects import DIALECTS, UNKNOWN, Dialect
 from rulegen.imports.sql.own_exports import heading_of, simplify, with_ids
 from rulegen.imports.sql.parsing import Script
 from rulegen.imports.sql.templating import Plain, without_jinja
@@ -29,7 +30,7 @@ def read_sql(content: bytes, name: str, options: ImportOptions) -> RuleSet:
     plain = plain._replace(sql=_BATCH_END.sub(lambda found: found[1] or ";".ljust(len(found[0])), plain.sql))
     heading = heading_of(source.text)
     if named := options.dialect or (heading and heading.dialect):
-        dialect = dialect_named(named)
+        dialect = by_dialect_name(DIALECTS, named)
         script = Script(source, plain, dialect.syntax)
     else:
         script, dialect = _best_reading(source, plain)
@@ -40,7 +41,9 @@ def read_sql(content: bytes, name: str, options: ImportOptions) -> RuleSet:
         rules = Assembler(script, dialect, options).rules(caveats)
     except RecursionError:
         raise source.refusal("the query is nested too deeply", None, "import a part of it at a time") from None
-    return replace(rules, decisions=tuple(map(with_ids, rules.decisions))) if heading else rules
+    return (
+        replace(rules, decisions=tuple(with_ids(each, source.text) for each in rules.decisions)) if heading else rules
+    )
 
 
 def _decoded(content: bytes, name: str) -> str:

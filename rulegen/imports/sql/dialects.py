@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from rulegen.errors import RulegenError, suggestion
-
 
 @dataclass(frozen=True)
 class Dialect:
@@ -135,17 +133,3 @@ DIALECTS = {
         completed_years=None,
     ),
 }
-_OTHER_NAMES = {
-    "postgresql": "postgres",
-    "mariadb": "mysql",
-    "mssql": "sqlserver",
-    "tsql": "sqlserver",
-    "databricks": "spark",
-}
-
-
-def dialect_named(name: str) -> Dialect:
-    known = _OTHER_NAMES.get(name.lower(), name.lower())
-    if known not in DIALECTS:
-        raise RulegenError(f"no SQL dialect is named `{name}`; {suggestion(name, DIALECTS)}")
-    return DIALECTS[known]

@@ -1,0 +1,210 @@
+"""What a SELECT works out, in steps: the inputs, their check, then each `let` and each decision once."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
+from typing import Literal, NamedTuple
+
+from rulegen.exports.plan import Plan
+from rulegen.exports.sql.cases import Cases
+from rulegen.exports.sql.dialect import Dialect
+from rulegen.exports.sql.form import Form
+from rulegen.exports.sql.growth import growth
+from rulegen.exports.sql.guards import input_faults, read_once
+from rulegen.exports.sql.layout import suffixed, when
+from rulegen.exports.sql.terms import Terms
+from rulegen.rules.conditions import Between, Compare, each_test
+from rulegen.rules.model import Input
+from rulegen.rules.printing import assumption_text
+from rulegen.rules.program import ComputedNode, DecisionNode, Node, Program
+from rulegen.rules.spelling import name_text
+from rulegen.rules.terms import Operation, names_read
+
+# Each copy of a computed value that an engine makes holds the guards of all the inputs.
+_MOST_COPIED_GUARDS = 200
+
+Role = Literal["input", "checked", "computed", "matched", "decided"]
+
+
+class Explanation(NamedTuple):
+    """A column with a value for each rule of a decision, by position."""
+
+    column: str
+    values: Sequence[str | float | None]
+
+
+@dataclass(frozen=True)
+class AddedNames:
+    """The names of the columns that a SELECT adds. They must differ from those of its source."""
+
+    # NULL in a valid row. Otherwise the position of the first invalid input or, counting on, broken assumption.
+    problem: str
+    # By output, its outcome; and by decision, the position of the rule that fired. NULL where invalid or undecided.
+    outcomes: Mapping[str, str]
+    fired: Mapping[str, str]
+    # In place of `fired`, for a decision that collects: a column for each rule, which is 1 where it fired.
+    matched: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # A new name for any other column, from the one that would suit it.
+    other: Callable[[str], str] = str
+    explanations: Mapping[str, Sequence[Explanation]] = field(default_factory=dict)
+
+
+class Step(NamedTuple):
+    """Columns that rest only on earlier steps: by quoted name, the lines of each."""
+
+    role: Role
+    columns: dict[str, list[str]]
+
+    @property
+    def entries(self) -> list[list[str]]:
+        return [suffixed(lines, f" AS {name}") for name, lines in self.columns.items()]
+
+
+class Steps:
+    """In an export, the problem and the rules are given in words, and not by position."""
+
+    def __init__(
+        self, program: Program, dialect: Dialect, added: AddedNames, columns: Mapping[str, str], form: Form
+    ) -> None:
+        self._dialect, self._added = dialect, added
+        self.steps: list[Step] = []
+        # How many parts of expressions got a column.
+        self._kept = 0
+        # The column that is NULL in the rows that are valid so far.
+        self._problem = ""
+        # If the last step holds computed values, their depth in the chain. Others of that depth can join them.
+        self._depth: int | None = None
+        plan = Plan(program, list(added.outcomes))
+        if dialect.is_for_people and not dialect.is_plain and (dialect.lateral_join or dialect.excluding):
+            program, columns = self._read_inputs(plan, columns)
+        self._program, self._terms = program, Terms(program, dialect, columns, self._keep)
+        self._cases = Cases(self._terms, 0 if form.flat else dialect.nesting)
+        done = [] if dialect.is_plain else self._check()
+        self._add_nodes([node for node in plan.nodes if node not in done])
+        size, guards = growth(plan.nodes), 0 if dialect.is_plain else len(columns)
+        # Whether an engine that copies each step into its uses would do far too much.
+        self.repeats = bool(
+            self._kept or added.matched or not size.is_harmless or size.computed * guards > _MOST_COPIED_GUARDS
+        )
+
+    def _read_inputs(self, plan: Plan, columns: Mapping[str, str]) -> tuple[Program, dict[str, str]]:
+        """The rules as they read the new step, and the column that each input's guard is given."""
+        dialect, step, inputs, columns = self._dialect, Step("input", {}), dict[str, Input](), dict(columns)
+        tests = (test for arm in plan.arms() for test in each_test(arm.condition))
+        exact = plan.operands | {test.name for test in tests if not _is_by_order(test)}
+        taken = set[str]()
+        for place, (name, declared) in enumerate(plan.program.inputs.items(), 1):
+            # Not the input's own name, where the engine might refuse that or take it for another.
+            is_simple = name.isascii() and name.replace(" ", "_").isidentifier() and len(name) < 50
+            label = name if is_simple and name.lower() not in taken else f"{place}"
+            taken.add(label.lower())
+            alias = dialect.identifier(label if dialect.lateral_join else self._added.other(f"{label}_input"))
+            stored = f"input.{alias}" if dialect.lateral_join else alias
+            if once := read_once(dialect, declared, stored, name in exact):
+                step.columns[alias], inputs[name] = [once[0].format(columns[name])], once[1]
+            else:
+                step.columns[alias], inputs[name], columns[name] = [columns[name]], declared, stored
+        self.steps += [step] if step.columns else []
+        return replace(plan.program, inputs=inputs), columns
+
+    def _check(self) -> list[Node]:
+        """Gives the nodes that it had to work out."""
+        program, dialect = self._program, self._dialect
+        assumed = list(program.chain(name for each in program.constraints for name in each.reads))
+        arms = self._input_arms()
+        if assumed:
+            self._guard(arms, self._added.other("input_problem"))
+            self._add_nodes(assumed)
+            arms = when([f"{self._problem} IS NOT NULL"], "OR", self._problem) if arms else []
+        for position, each in enumerate(program.constraints, len(program.inputs)):
+            cause = f"the record breaks `{assumption_text(each.written)}`" if dialect.is_for_people else position
+            arms += when(*self._cases.conditions.split(each.broken), dialect.literal(cause))
+        self._guard(arms, self._added.problem)
+        return assumed
+
+    def _input_arms(self) -> list[str]:
+        dialect = self._dialect
+        arms, faults = [], input_faults(self._program, dialect, self._terms.columns)
+        for position, (declared, tests) in enumerate(zip(self._program.inputs.values(), faults, strict=True)):
+            cause = f"{name_text(declared.name)} is {'' if declared.optional else 'missing or '}not allowed"
+            result = dialect.literal(cause if dialect.is_for_people else position)
+            arms += when([" OR ".join(tests)], "OR", result) if tests else []
+        return arms
+
+    def _guard(self, arms: list[str], name: str) -> None:
+        self._problem = self._dialect.identifier(name)
+        # A bare NULL has no type, which some engines cannot store.
+        self._add("checked", {name: ["CASE", *arms, "END"] if arms else ["NULLIF(0, 0)"]})
+
+    def _add_nodes(self, nodes: Iterable[Node]) -> None:
+        for node in sorted(nodes, key=lambda each: (self._program.depths[each.name], isinstance(each, DecisionNode))):
+            if isinstance(node, DecisionNode):
+                self._add_decision(node)
+            elif node.is_named or node.without_list:
+                self._add_computed(node)
+
+    def _add_decision(self, node: DecisionNode) -> None:
+        cases, added, guards, dialect = self._cases, self._added, self._guards, self._dialect
+        columns = {
+            added.outcomes[name]: cases.outcome(node, name, guards, dialect.is_for_people and name == node.name)
+            for name in node.outputs
+        }
+        if node.name in added.matched:
+            rules = zip(added.matched[node.name], node.arms, strict=True)
+            fired = {name: cases.matched(node, arm, guards) for name, arm in rules}
+        else:
+            marks = list(map(attrgetter("id" if dialect.is_for_people else "position"), node.arms))
+            fired = {added.fired[node.name]: cases.fired(node, marks, guards)}
+        explanations = added.explanations.get(node.name, ())
+        looks_up = explanations and cases.can_look_up(node)
+        if looks_up:
+            self._add("matched", fired)
+        else:
+            columns |= fired
+        for each in explanations:
+            values = [each.values[arm.position] for arm in node.arms]
+            if not node.collects and set(values) == {None}:
+                columns[each.column] = [dialect.as_double.format("NULL")]
+            elif looks_up:
+                columns[each.column] = cases.looked_up(node, dialect.identifier(added.fired[node.name]), values)
+            else:
+                columns[each.column] = cases.fired(node, values, guards)
+        self._add("decided", columns)
+        for name in node.outputs:
+            self._terms.define(name, dialect.identifier(added.outcomes[name]))
+
+    def _add_computed(self, node: ComputedNode) -> None:
+        if node.without_list:
+            assert isinstance(node.term, Operation)
+            name, is_double = f"{next(names_read(node.term))}_{node.term.primitive}", False
+            lines = self._cases.outcome(node.without_list, node.name, self._guards)
+        else:
+            value = self._terms.operand(node.term)
+            name, lines, is_double = f"{node.name}_computed", [self._guarded(value.text)], value.is_double
+        name = self._added.other(name)
+        self._add("computed", {name: lines}, self._program.depths[node.name])
+        self._terms.define(node.name, self._dialect.identifier(name), is_double)
+
+    def _keep(self, sql: str) -> str:
+        self._kept += 1
+        name = self._added.other(f"rulegen_part_{self._kept}")
+        self._add("computed", {name: [self._guarded(sql)]})
+        return self._dialect.identifier(name)
+
+    def _add(self, role: Role, columns: Mapping[str, list[str]], depth: int | None = None) -> None:
+        if depth is None or depth != self._depth:
+            self.steps.append(Step(role, {}))
+        self.steps[-1].columns.update({self._dialect.identifier(name): lines for name, lines in columns.items()})
+        self._depth = depth
+
+    @property
+    def _guards(self) -> list[str]:
+        return when([f"{self._problem} IS NOT NULL"], "OR", "NULL") if self._problem else []
+
+    def _guarded(self, sql: str) -> str:
+        """A cast could fail on an invalid row."""
+        return f"CASE WHEN {self._problem} IS NULL THEN {sql} END" if self._problem else sql
+
+
+def _is_by_order(test: object) -> bool:
+    return isinstance(test, Between) or (isinstance(test, Compare) and test.operator not in ("=", "!="))

@@ -1,0 +1,53 @@
+"""rulegen's SQL exports read back as rules that decide alike."""
+
+import pytest
+
+import rulegen
+from rulegen.engines.verification.boundary_records import boundary_records
+from rulegen.errors import InvalidRecord
+from rulegen.exports.sql import DIALECTS
+from rulegen.rules.evaluator import evaluate
+from rulegen.rules.lowering import lowered
+from tests.imports.test_sql import read
+
+REASON = "A reason too long for one line of a comment, so that the export has to break it somewhere near its end"
+RULES = f"""
+input born date
+input start date
+input weight number from 30 to 300
+input height number from 1.2 to 2.3
+input income number optional missing as -999
+input postcode text
+input job one of "office", "mine"
+let age = years(born, start)
+let bmi = weight / height ^ 2
+decide debits by sum
+  D1: if round(bmi) >= 35 then 50
+  D2: if job = "mine" and days(born, start) > 9000 then 75
+decide offer by first match
+  O1: if age > 70 or debits > 120 then "decline" because "{REASON}"
+  O2: if upper(postcode) starts with "BT" or coalesce(income, 0) < floor(weight - height) then "refer"
+  otherwise "standard"
+"""
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"table": "t", "explain": True}, {"plain": True}, {"to": "dbt", "table": "t", "plain": True}],
+    ids=["case", "select", "plain", "dbt"],
+)
+def test_an_export_that_computes_reads_back_with_its_own_inputs(dialect, options):
+    rules = rulegen.parse(RULES)
+    back = read(rulegen.export(rules, dialect=dialect, **options))
+    assert back.input_named.keys() == rules.input_named.keys(), str(back)
+    assert ("O1", REASON) in [(each.id, each.because) for each in back.goal("offer").rules]
+    outcomes = set()
+    for record in boundary_records(lowered(rules), ["offer"]):
+        try:
+            right = evaluate(rules, record)["offer"]
+        except InvalidRecord:
+            continue
+        assert evaluate(back, record)["offer"] == right, (record, str(back))
+        outcomes.add(right)
+    assert len(outcomes) == 3
