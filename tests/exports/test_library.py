@@ -5,6 +5,7 @@ import csv
 import io
 import re
 import subprocess
+import sys
 
 import pytest
 
@@ -92,6 +93,28 @@ def test_prolog_calls_all_that_it_defines_and_defines_all_that_it_calls(on, tmp_
 def test_rules_about_text_bring_no_code_for_numbers_or_dates(to):
     code = rulegen.export(INSURANCE, to).partition("R1")[2]
     assert not re.search(r"\b(number|integer|Decimal|optional|boolean|is float|date[(])\b", code)
+
+
+@pytest.mark.parametrize(("name", "most_lines"), [("motor.py", 115), ("motor.pl", 110)])
+def test_a_library_is_short_and_is_verified_and_replaced_like_any_export(cli, on, tmp_path, name, most_lines):
+    on("swipl")
+    for _ in range(2):
+        assert cli("export", INSURANCE, "--library", "-o", name).status == 0
+    text = (tmp_path / name).read_text("utf-8")
+    assert len(text.splitlines()) <= most_lines and "interview" not in text
+    assert cli("verify", INSURANCE, "--file", name).status == 0
+
+
+def test_a_library_is_a_program(cli):
+    assert "--library is for --to python or prolog, not sql" in cli("export", INSURANCE, "--to", "sql", "--library").err
+
+
+def test_libraries_pass_ruff_and_strict_mypy(tmp_path, motor, life):
+    for place, rules in enumerate([INSURANCE, motor, life, rulegen.parse("decide d if re > 1 and math = a then 1")]):
+        rulegen.export(rules, output=tmp_path / f"rules_{place}.py", library=True)
+    for check in (["ruff", "check", "--isolated", "--target-version", "py39", "."], ["mypy", "--strict", "."]):
+        done = subprocess.run([sys.executable, "-m", *check], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout
 
 
 @pytest.mark.parametrize(
