@@ -120,6 +120,16 @@ def test_ordered_classes_follow_the_given_order():
     assert (decided(rules, frame) == frame.offer).mean() > 0.95
 
 
+def test_a_class_that_no_total_favours_gets_no_rule():
+    random, young = np.random.default_rng(0), np.arange(4_000) % 2 == 0
+    shares = np.where(young[:, None], [0.1, 0.3, 0.6], [0.6, 0.3, 0.1]).cumsum(axis=1)
+    frame = pd.DataFrame({"young": young, "luck": random.random(4_000)})
+    frame["grade"] = np.array(["A", "B", "C"])[(random.random((4_000, 1)) > shares).sum(axis=1)]
+    rules = rulegen.learn(frame, "grade", method="points", error_cost={"B": 1.5})
+    assert [rule.outcome for rule in rules.goal().all_rules] == ["A", "C"]
+    assert_clean(rules)
+
+
 def test_an_amount_is_put_in_bands_and_one_huge_claim_does_not_rule():
     frame, score = risks(2_000)
     frame["paid"] = np.random.default_rng(1).gamma(4, 250 * np.exp(score)).round(2)

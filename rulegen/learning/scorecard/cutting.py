@@ -30,6 +30,10 @@ class Experience(NamedTuple):
 def class_cuts(scale: Scale, totals: Floats, worths: Floats) -> list[tuple[int, int]]:
     """The least total of each class that is ever the best guess, with its rank. `worths` are those of a right guess."""
     margin = 10 * scale.doubling if len(worths) == 2 else 0
+    if not margin:
+        # A class that is best only between two totals of the rows could get a rule that never fires.
+        best_of_some = (scale.probabilities(np.unique(totals)) * worths).round(12).argmax(axis=1)
+        worths = worths * np.isin(np.arange(len(worths)), best_of_some)
     every = np.arange(totals.min() - margin, totals.max() + margin + 1)
     best = np.maximum.accumulate((scale.probabilities(every) * worths).round(12).argmax(axis=1))
     return [(int(every[at]), int(best[at])) for at in np.flatnonzero(np.diff(best, prepend=-1))]
