@@ -9,10 +9,19 @@ from pathlib import Path
 import rulegen
 from rulegen.api.check import checked
 from rulegen.imports.opaque import opaque_inputs
+from rulegen.imports.slicing import names_behind
 from rulegen.language.diagnostics import diagnostic_text
 from rulegen.notices import quietly
 from rulegen.rules.rule_set import RuleSet
 
+VERDICTS = (
+    "In full",
+    "With a parameter",
+    "With a column taken as given",
+    "With an opaque input",
+    "Out of time",
+    "Not imported",
+)
 # Counted without the importer's help, so that what it cannot parse still counts.
 _WORDS = re.compile(r"(?is)--[^\n]*|/\*.*?\*/|\{#.*?#\}|'[^']*'|\b(case|when|end)\b")
 
@@ -41,17 +50,17 @@ def verdict(rules: RuleSet, start: int, end: int, unfinished: set[str | None]) -
         if any(rule.span and start <= rule.span.start < end for rule in decision.all_rules)
     ]
     if not having:
-        return "not imported"
+        return "Not imported"
     decision = min(having, key=lambda each: each.span.end - each.span.start if each.span else 0)
     if decision.name in unfinished:
-        return "out of time"
-    reads = {decision.name}
-    for step in reversed(rules.steps):
-        reads.update(step.tested if step.name in reads else ())
+        return "Out of time"
+    reads = names_behind(rules, [decision.name])
     if not reads.isdisjoint(opaque_inputs(rules)):
-        return "with an opaque input"
-    is_cut = any("Taken as given" in "".join(each.comments) for each in rules.inputs if each.name in reads)
-    return "with a computed column as an input" if is_cut else "in full"
+        return "With an opaque input"
+    comments = "".join(comment for each in rules.inputs if each.name in reads for comment in each.comments)
+    if "Taken as given" in comments:
+        return "With a column taken as given"
+    return "With a parameter" if "A parameter of the query" in comments else "In full"
 
 
 def main() -> None:
@@ -61,6 +70,7 @@ def main() -> None:
     parser.add_argument("--timeout", type=float, default=20)
     given = parser.parse_args()
     texts = []
+    print(f"| Folder | `CASE`s | {' | '.join(VERDICTS)} |", "|---" * (len(VERDICTS) + 2) + "|", sep="\n")
     for folder in given.folders:
         verdicts: Counter[str] = Counter()
         for path in sorted(folder.rglob("*.sql")):
@@ -70,7 +80,7 @@ def main() -> None:
                 with quietly():
                     rules = rulegen.import_rules(path)
             except rulegen.RulegenError as error:
-                verdicts["not imported"] += len(cases)
+                verdicts["Not imported"] += len(cases)
                 texts.append(str(error))
                 continue
             found = checked(rules, None, given.timeout, 20, {}).diagnostics
@@ -78,9 +88,8 @@ def main() -> None:
             verdicts.update(verdict(rules, start, end, unfinished) for start, end in cases)
             texts += [diagnostic_text(each, rules.source) for each in found]
         print(
-            f"{folder.name}: {verdicts.total()} CASEs",
-            *(f"  {count:5} {what}" for what, count in verdicts.most_common()),
-            sep="\n",
+            f"| {folder.name} | {verdicts.total()} | {' | '.join(str(verdicts[each]) for each in VERDICTS)} |",
+            flush=True,
         )
     if given.findings:
         given.findings.write_text("\n\n".join(texts) + "\n", encoding="utf-8")

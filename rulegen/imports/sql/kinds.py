@@ -30,8 +30,8 @@ class Weight(IntEnum):
 
 _SAME = (exp.Paren, exp.Alias, exp.Coalesce, exp.Nullif, exp.Greatest, exp.Least)
 _PASSING = (exp.Max, exp.Min, exp.AnyValue, exp.Window, exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue, exp.Collate)
-_EQUALITIES = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In)
 _ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between)
+_COMPARISONS = (*_ORDERINGS, exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.In)
 _ARITHMETIC = (exp.Mul, exp.Div, exp.IntDiv, exp.Mod, exp.Pow, exp.SafeDivide)
 _COUNTING = (exp.Count, exp.CountIf, exp.RowNumber, exp.Rank, exp.DenseRank, exp.Ntile, exp.StrPosition, *DIFFERENCES)
 AS_DATE = (exp.TsOrDsToDate, exp.Date)
@@ -77,8 +77,13 @@ class Kinds:
                 self._unite([id(node), parameter])
                 self._suggest(node, "date", Weight.USE if parameter == TODAY else Weight.NONE)
                 continue
-            waiting += self._column(node) if is_column(node) else node.iter_expressions(reverse=True)
-            self._constrain(node)
+            if is_column(node):
+                waiting += self._column(node)
+            elif isinstance(node, exp.Literal):
+                self._literal(node)
+            else:
+                waiting += reversed(parts := list(node.iter_expressions()))
+                self._constrain(node, parts)
 
     def of(self, node: exp.Expr) -> Kind:
         return self._hint(id(node))[1]
@@ -109,17 +114,26 @@ class Kinds:
         if not isinstance(found, Origin):
             self._unite([id(node), id(found)])
             return [found]
+        self._unite([found, id(node)])
+        if found in self.origins:
+            return []
         self.origins[found] = None
-        self._unite([id(node), found])
         if given := self._options.type_of(found.name):
             self._suggest(node, literal_kind(given), Weight.DATA)
         elif re.search(r"(?i)(^|_)(date|dob)$|^date_", found.name):
             self._suggest(node, "date", Weight.GUESS)
         return []
 
-    def _constrain(self, node: exp.Expr) -> None:
-        parts = list(node.iter_expressions())
-        if is_branching(node):
+    def _constrain(self, node: exp.Expr, parts: list[exp.Expr]) -> None:
+        if isinstance(node, _COMPARISONS):
+            self._unite(map(id, parts))
+            self._suggest(node, "boolean")
+            if isinstance(node, _ORDERINGS):
+                self._suggest(node.this, "number", Weight.GUESS)
+        elif isinstance(node, (exp.And, exp.Or, *_ARITHMETIC)):
+            for each in (node, *parts):
+                self._suggest(each, "number" if isinstance(node, _ARITHMETIC) else "boolean")
+        elif is_branching(node):
             self._branching(node)
         elif shift := shift_of(node):
             self._suggest(node, "date")
@@ -132,14 +146,6 @@ class Kinds:
             self._unite(map(id, [node, *([node.this] if isinstance(node, exp.Alias) else parts)]))
         elif isinstance(node, _PASSING) or is_date_prefix(node):
             self._unite([id(node), id(node.this)])
-        elif isinstance(node, (*_EQUALITIES, *_ORDERINGS)):
-            self._unite(map(id, parts))
-            self._suggest(node, "boolean")
-            if isinstance(node, _ORDERINGS):
-                self._suggest(node.this, "number", Weight.GUESS)
-        elif isinstance(node, (exp.And, exp.Or, *_ARITHMETIC)):
-            for each in (node, *parts):
-                self._suggest(each, "number" if isinstance(node, _ARITHMETIC) else "boolean")
         elif isinstance(node, exp.Add | exp.Sub):
             # Dates are added and subtracted too.
             for each in (node, *parts) if not any(isinstance(each, exp.Interval) for each in parts) else ():
@@ -199,6 +205,8 @@ class Kinds:
         self._parents.update(dict.fromkeys(others, first))
 
     def _root(self, variable: Hashable) -> Hashable:
+        if variable not in self._parents:
+            return variable
         path = []
         while variable in self._parents:
             path.append(variable)

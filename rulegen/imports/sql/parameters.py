@@ -23,6 +23,8 @@ def parameter_of(node: exp.Expr, plain: Plain) -> Parameter | None:
         return None if node.args.get("expressions") or (isinstance(node, _NOW) and node.this) else TODAY
     if isinstance(node, exp.Placeholder | exp.Parameter):
         return Parameter(node.name) if node.name.isidentifier() else None
+    if not plain.variables:
+        return None
     # Unquoted in a list, a variable may hold any number of its entries.
     is_single = node.is_string or (is_column(node) and not node.text("table") and node.arg_key != "expressions")
     name = plain.variables.get(node.name) if is_single else None

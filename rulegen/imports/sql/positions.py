@@ -11,6 +11,7 @@ from rulegen.imports.sql.branches import branches_of, is_branching
 _OPENERS = (TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.CASE)
 _CLOSERS = (TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.END)
 _SEPARATORS = (TokenType.WHEN, TokenType.THEN, TokenType.ELSE, TokenType.COMMA)
+_LEAVES = (exp.Identifier, exp.Column, exp.Literal)
 _BRACKETED = (exp.Paren, exp.Subquery, exp.Tuple, exp.Case)
 # How many tokens a part has that sqlglot does not place, where that is not one.
 _WIDTHS: dict[type, int] = {exp.Interval: 3, exp.Parameter: 2, exp.Placeholder: 2}
@@ -44,8 +45,10 @@ class Positions:
                 places.append(own)
             if not places:
                 continue
-            first, last = self._balanced(min(places), max(places))
-            ranges[id(node)] = whole = self._with_keywords(node, first, last, own is not None, ranges)
+            whole = min(places), max(places)
+            if not isinstance(node, _LEAVES):
+                whole = self._with_keywords(node, *self._balanced(*whole), own is not None, ranges)
+            ranges[id(node)] = whole
             self._set(node, *whole)
             if is_branching(node):
                 for part, found in self._arguments(node, *whole):

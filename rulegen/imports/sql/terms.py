@@ -54,7 +54,7 @@ def constant(value: Value) -> Term:
 def as_kind(term: Term, kind: Kind) -> Term:
     """The term as that type. Only a literal converts, as '5' does beside a number."""
     if term.kind in (None, kind):
-        return replace(term, kind=kind)
+        return term if term.kind else replace(term, kind=kind)
     given, converted = term.operand, None
     if isinstance(given, str):
         converted = as_date(given) if kind == "date" else as_number(given) if kind == "number" else None
@@ -66,6 +66,8 @@ def as_kind(term: Term, kind: Kind) -> Term:
 
 def alike(terms: list[Term]) -> list[Term]:
     """The terms as one type. A literal gives way to what is not one, and text to any other."""
+    if len({each.kind for each in terms}) == 1:
+        return terms
     ranked = sorted(
         (each for each in terms if each.kind),
         key=lambda each: (isinstance(each.operand, Value), each.kind == "text", each.kind == "number"),
