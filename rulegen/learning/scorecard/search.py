@@ -33,7 +33,7 @@ _JOIN_COST = 0.8
 # On a large table nearly anything is significant, so a test must also gain this share of what all the rules do.
 _LEAST_SHARE = 0.001
 # The rules must gain this much more than it takes to write them down, or noise would give some.
-_MDL_MARGIN = 3.0
+_MDL_MARGIN = 5.5
 _FEWEST_ROWS, _FEWEST_ROWS_SHARE = 20, 0.02
 _SAMPLE = 10_000
 _ROUNDS, _NEWTON_STEPS = 10, 20
