@@ -42,9 +42,8 @@ def main() -> None:
             totals["FAILED"] += 1
             print(f"seed {seed}: {traceback.format_exc(limit=-3)}", flush=True)
         slowest = max(slowest, (time.process_time() - start, seed))
-    print(
-        f"{dict(totals)} in {time.process_time():.0f} s of CPU; the slowest took {slowest[0]:.1f} s, at seed {slowest[1]}"
-    )
+    print(f"{dict(totals)} in {time.process_time():.0f} s of CPU")
+    print(f"The slowest took {slowest[0]:.1f} s, at seed {slowest[1]}.")
     raise SystemExit(totals["FAILED"] > 0)
 
 
