@@ -225,3 +225,9 @@ def test_size_limit(tmp_path):
 def test_a_list_that_two_columns_test_keeps_its_sense(tmp_path):
     xml = model({"t": "string"}, {"d": table(["t", "t"], [['"a", "b"', '"a", "b"', "1"]])})
     assert [evaluate(imported(tmp_path, xml), {"t": each})["d"] for each in "ac"] == [1, None]
+
+
+@pytest.mark.parametrize("name", ["a\u0302ge", "नाम"])
+def test_a_name_may_have_combining_marks(tmp_path, name):
+    rules = imported(tmp_path, model({name: "number"}, {"d": table([name], [["<5", "1"]])}))
+    assert evaluate(rules, {name: 3})["d"] == 1

@@ -168,7 +168,8 @@ class RuleBuilder:
             return (ALWAYS if test.negated else NEVER) if isinstance(test, Missing) and test.name in present else test
 
         def spelled(rule: Rule) -> Rule:
-            if (shorter := rewritten(rule.condition, known)) not in (ALWAYS, NEVER):
+            asks = any(isinstance(test, Missing) for test in each_test(rule.condition))
+            if asks and (shorter := rewritten(rule.condition, known)) not in (ALWAYS, NEVER):
                 return replace(rule, condition=shorter)
             if rule.condition not in (ALWAYS, NEVER):
                 return rule

@@ -49,6 +49,7 @@ class TableReader:
         self._element, self._at, self._types, self._is_camunda = element, at, types, is_camunda
         self._refusal = at.builder.source.refusal
         self._has_ids = any(rule.get(RULE_ID) for rule in element.all("rule"))
+        self._cells: dict[tuple[int, str, str], Condition] = {}
         self.columns = [self._column(each) for each in element.all("input")]
 
     def table(self, names: Sequence[str], result: ItemType) -> Table:
@@ -80,8 +81,11 @@ class TableReader:
         )
 
     def matches(self, column: Column, entry: Element) -> Condition:
-        with feel_in(entry, self._at) as (at, text):
-            return conditions.cell(at, column.subject, column.title, text, column.aliases)
+        """A column's cells often repeat. A mistake in one is reported at the first."""
+        if (key := (id(column), entry.text_of("text"), entry.get("expressionLanguage"))) not in self._cells:
+            with feel_in(entry, self._at) as (at, text):
+                self._cells[key] = conditions.cell(at, column.subject, column.title, text, column.aliases)
+        return self._cells[key]
 
     def entries(self, rule: Element, tag: str, columns: int) -> list[Element]:
         if len(entries := rule.all(tag)) != columns:
