@@ -57,6 +57,18 @@ class _Command(TyperCommand):
         """Arguments as the docs write them. Typer would put them in braces."""
         return ["[OPTIONS]", *(each.metavar or "" for each in self.params if each.param_type_name == "argument")]
 
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """Options under the headings that they name, which Typer shows only in its slow, rich help."""
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
+        for each in self.get_params(ctx):
+            if record := each.get_help_record(ctx):
+                kind = "Arguments" if each.param_type_name == "argument" else "Options"
+                sections.setdefault(getattr(each, "rich_help_panel", None) or kind, []).append(record)
+        for heading, records in sections.items():
+            if records:
+                with formatter.section(heading):
+                    formatter.write_dl(records)
+
 
 def _application(arguments: Sequence[str]) -> typer.Typer:
     application = typer.Typer(

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from rulegen.imports.options import ImportOptions
 
 Command = Callable[..., None]
+_DataOption = functools.partial(Option, rich_help_panel="Reading the data")
+_SourceOption = functools.partial(Option, rich_help_panel="Reading SQL or a grid as rules")
 
 _DATA_HELP = "A CSV, TSV, Excel, Parquet, JSON, SAS or Stata file, a folder or glob of them, - or, with --db, a table."
 
@@ -37,36 +39,39 @@ DecisionName = Annotated[
     str | None, Option("--decision", metavar="NAME", help="One decision, in place of those that no other uses.")
 ]
 SourceDialect = Annotated[
-    str | None, Option("--dialect", metavar="NAME", help="The dialect of a .sql file, such as postgres or bigquery.")
+    str | None,
+    _SourceOption("--dialect", metavar="NAME", help="The dialect of a .sql file, such as postgres or bigquery."),
 ]
 SourceOutputs = Annotated[
-    str | None, Option("--outputs", metavar="A,B", help="The columns of a grid that hold its outcomes.")
+    str | None, _SourceOption("--outputs", metavar="A,B", help="The columns of a grid that hold its outcomes.")
 ]
 
 
 def _data_options(
     db: Annotated[
-        str | None, Option(metavar="URL", help="A database: an SQLAlchemy URL, or sc:// for Spark Connect.")
+        str | None, _DataOption(metavar="URL", help="A database: an SQLAlchemy URL, or sc:// for Spark Connect.")
     ] = None,
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of an Excel file.")] = None,
-    encoding: Annotated[str | None, Option(metavar="NAME", help="The data's encoding, such as cp1252 or gbk.")] = None,
-    separator: Annotated[str | None, Option(metavar="CHAR", help="What separates the data's cells.")] = None,
+    sheet: Annotated[str | None, _DataOption(metavar="NAME", help="The sheet of an Excel file.")] = None,
+    encoding: Annotated[
+        str | None, _DataOption(metavar="NAME", help="The data's encoding, such as cp1252 or gbk.")
+    ] = None,
+    separator: Annotated[str | None, _DataOption(metavar="CHAR", help="What separates the data's cells.")] = None,
     header: Annotated[
-        str | None, Option(metavar="N|none", help="The line that holds the column names, or none if no line does.")
+        str | None, _DataOption(metavar="N|none", help="The line that holds the column names, or none if no line does.")
     ] = None,
-    decimal: Annotated[str | None, Option(metavar="CHAR", help="The data's decimal mark: . or ,")] = None,
+    decimal: Annotated[str | None, _DataOption(metavar="CHAR", help="The data's decimal mark: . or ,")] = None,
     day_first: Annotated[
-        bool | None, Option("--day-first/--month-first", help="How to read 01/02/2026.", show_default=False)
+        bool | None, _DataOption("--day-first/--month-first", help="How to read 01/02/2026.", show_default=False)
     ] = None,
-    year_first: Annotated[bool, Option("--year-first", help="Read 26/01/31 as 31 January 2026.")] = False,
+    year_first: Annotated[bool, _DataOption("--year-first", help="Read 26/01/31 as 31 January 2026.")] = False,
     missing: Annotated[
-        list[str] | None, Option(metavar="TEXT", help="A cell that means missing. Repeat for more.")
+        list[str] | None, _DataOption(metavar="TEXT", help="A cell that means missing. Repeat for more.")
     ] = None,
     type: Annotated[
-        list[str] | None, Option(metavar="COL=TYPE", help="Read a column as text, number, date or boolean.")
+        list[str] | None, _DataOption(metavar="COL=TYPE", help="Read a column as text, number, date or boolean.")
     ] = None,
     keep_case: Annotated[
-        bool, Option("--keep-case", help="Take values that differ only by case or spaces as they are.")
+        bool, _DataOption("--keep-case", help="Take values that differ only by case or spaces as they are.")
     ] = False,
 ) -> dict[str, Any]:
     given = {
@@ -98,9 +103,11 @@ def _source_options(
     dialect: SourceDialect = None,
     outputs: SourceOutputs = None,
     hit_policy: Annotated[
-        str | None, Option(metavar="POLICY", help='How a workbook\'s rules combine, as in "first match".')
+        str | None, _SourceOption(metavar="POLICY", help='How a workbook\'s rules combine, as in "first match".')
     ] = None,
-    rules_sheet: Annotated[str | None, Option(metavar="NAME", help="The one sheet of a workbook of rules.")] = None,
+    rules_sheet: Annotated[
+        str | None, _SourceOption(metavar="NAME", help="The one sheet of a workbook of rules.")
+    ] = None,
 ) -> "ImportOptions":
     from rulegen.imports.options import stated_options
 

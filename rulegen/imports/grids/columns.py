@@ -17,6 +17,7 @@ from rulegen.rules.values import KIND_NAMES, Kind, Value, kind_of, literal_kind
 
 YES_NO = ({"yes", "no"}, {"y", "n"})
 _TRUTHS = {"yes": True, "y": True, "no": False, "n": False}
+_Read = tuple[Cell, Outcome]
 _NO_OUTCOME = re.compile(r"n/a|n\.a\.|not applicable")
 _VALUE_OR_NOT = re.compile(r"n/?a|n\.a\.|others?|default|empty|\?|ditto|same|as above|\"|〃")
 
@@ -152,32 +153,33 @@ def outcomes_of(
     cells: Sequence[Cell], marks: Marks, names: Mapping[str, str], numbers: Collection[str]
 ) -> list[Outcome]:
     """`names` stand for an input wherever they are written, and those of `numbers` do so among numbers."""
-    outcomes = []
+    read: list[_Read] = []
     for cell in cells:
         with reading(cell):
-            outcomes.append(Name(names[cell.text], cell.span) if cell.text in names else _outcome(cell, marks))
-    if any(not isinstance(each, str | Name | None) for each in outcomes) and all(
-        _NO_OUTCOME.fullmatch(cell.words) for cell, each in zip(cells, outcomes, strict=True) if isinstance(each, str)
-    ):
-        outcomes = [None if isinstance(each, str) else each for each in outcomes]
-    _check_percentages(
-        [(cell, each) for cell, each in zip(cells, outcomes, strict=True) if isinstance(each, int | float)]
-    )
-    kinds = {kind_of(each) for each in outcomes if isinstance(each, Value) and each not in numbers}
-    if kinds == {"number"}:
-        pairs = zip(cells, outcomes, strict=True)
-        return [Name(each, cell.span) if isinstance(each, str) else each for cell, each in pairs]
-    if len(kinds) < 2:
-        return outcomes
-    for cell, each in zip(cells, outcomes, strict=True):
-        if "text" not in kinds or (isinstance(each, str) and re.search(r"[*+/^]| x |^=", each) and "number" in kinds):
+            read.append((cell, Name(names[cell.text], cell.span) if cell.text in names else _outcome(cell, marks)))
+    _check_percentages(read)
+    kinds = {kind_of(each) for _, each in read if isinstance(each, Value) and not isinstance(each, str)}
+    words = [cell for cell, each in read if isinstance(each, str) and each not in numbers]
+    if len(kinds) == 1 and all(_NO_OUTCOME.fullmatch(cell.words) for cell in words):
+        return [_among_values(cell, each, numbers, kinds == {"number"}) for cell, each in read]
+    for cell, each in read if kinds else ():
+        if not words or (isinstance(each, str) and re.search(r"[*+/^]| x |^=", each) and "number" in kinds):
             help = "the outcomes of one column share a type; a sum to be worked out is not read"
             raise CellMistake(cell, f"`{cell.text}` is not of one type with the others in its column", help)
-    pairs = zip(cells, outcomes, strict=True)
-    return [cell.text if isinstance(each, Value) and not isinstance(each, str) else each for cell, each in pairs]
+    return [cell.text if isinstance(each, Value) and not isinstance(each, str) else each for cell, each in read]
 
 
-def _check_percentages(numbers: Sequence[tuple[Cell, float]]) -> None:
+def _among_values(cell: Cell, outcome: Outcome, numbers: Collection[str], are_numbers: bool) -> Outcome:
+    """In a column of numbers, dates or truths, a word is an input or says that there is no value."""
+    if not isinstance(outcome, str):
+        return outcome
+    if outcome in numbers and not are_numbers:
+        raise CellMistake(cell, f"`{cell.text}` is a number, unlike the others in its column")
+    return Name(outcome, cell.span) if outcome in numbers else None
+
+
+def _check_percentages(read: Sequence[_Read]) -> None:
+    numbers = [(cell, each) for cell, each in read if isinstance(each, int | float)]
     if any("%" in cell.text for cell, _ in numbers):
         for cell, value in numbers:
             if abs(value) > 1 and "%" not in cell.text:
