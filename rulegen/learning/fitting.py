@@ -1,19 +1,23 @@
 """From a task to rules, by the method that suits it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from string import ascii_uppercase
 from typing import assert_never, cast
 
 from rulegen.learning.capacity import learn_flags
 from rulegen.learning.constraints import path_condition
 from rulegen.learning.directions import Directions, directions_for
-from rulegen.learning.learned import ABOVE, BELOW, Learned, Method, Plan, rule_set
+from rulegen.learning.learned import ABOVE, BELOW, HeldOutFit, Learned, Method, Plan, rule_set
 from rulegen.learning.options import TREE_OPTIONS
+from rulegen.learning.prepare.cases import MOST_CASES, MOST_ROWS_FOLDED
 from rulegen.learning.prepare.examples import Examples
 from rulegen.learning.prepare.ranks import class_ranks, event_class, in_order
 from rulegen.learning.prepare.task import Task, class_costs
-from rulegen.learning.rule_list.compact import SEARCH_ROWS, learn_list
-from rulegen.learning.rule_list.finishing import consistent, entries, rounded, with_exceptions
+from rulegen.learning.rule_list.compact import SEARCH_ROWS, RegularisationPath, learn_list
+from rulegen.learning.rule_list.decision_list import DecisionList
+from rulegen.learning.rule_list.finishing import Entry, consistent, entries, rounded, with_exceptions
+from rulegen.learning.rule_list.list_search import Limits
 from rulegen.learning.scorecard.scoring import learn_scorecard
 from rulegen.learning.tree.induction import learn_c45, learn_id3
 from rulegen.learning.tree.node import Node
@@ -42,18 +46,14 @@ def choose_method(task: Task, needs_tree: bool = False) -> Method:
 
 def fit(task: Task, plan: Plan) -> Learned:
     options, features = task.options, task.examples.features
-    examples = task.examples if options.exact else task.examples.as_evidence()
-    outcomes, rate = _outcomes(task, plan)
-    if plan.method in ("compact", "id3", "c45"):
-        examples = (examples.balanced() if plan.balanced else examples).weighted(class_costs(task))
+    examples, (outcomes, rate) = _as_searched(task, plan, task.examples), _outcomes(task, plan)
     match plan.method:
         case "points":
             return learn_scorecard(task, plan)
         case "capacity":
             return learn_flags(task, plan)
         case "compact":
-            rules = _rule_set(task, *_compact(task, examples), outcomes, rate, first_match=True)
-            return Learned(rules, plan, outcomes, rate)
+            return _learn_list(task, plan, examples)
         case "id3":
             tree = learn_id3(examples, options, task.lists_cases, plan.shows_gains)
         case "c45":
@@ -72,24 +72,67 @@ def fit(task: Task, plan: Plan) -> Learned:
     return Learned(_rule_set(task, clauses, default, outcomes, rate), plan, outcomes, rate, tree)
 
 
+def _as_searched(task: Task, plan: Plan, examples: Examples) -> Examples:
+    examples = examples if task.options.exact else examples.as_evidence()
+    if plan.method not in ("compact", "id3", "c45"):
+        return examples
+    return (examples.balanced() if plan.balanced else examples).weighted(class_costs(task))
+
+
 def _directions(task: Task, examples: Examples) -> Directions:
     by_name = task.options.directions
     return directions_for(examples, by_name, class_ranks(task)) if by_name else Directions()
 
 
-def _compact(task: Task, examples: Examples) -> tuple[list[Clause], int]:
+def _learn_list(task: Task, plan: Plan, examples: Examples) -> Learned:
     options = task.options
     if not examples.features:
-        return [], int(examples.totals.argmax())
+        return _listed(task, plan, [], int(examples.totals.argmax()))
+    limits = Limits(options.max_rules, options.max_tests, task.lists_cases, _directions(task, examples))
     if options.exact:
-        examples = consistent(examples)
-    found = learn_list(examples, options.max_rules, options.max_tests, task.lists_cases, _directions(task, examples))
-    listed, default = entries(found), found.default
-    if options.exact:
-        listed = rounded(with_exceptions(listed, default, examples), examples)
-    else:
-        listed = rounded(listed, examples.sample(SEARCH_ROWS))
-    return [(path_condition(path, examples.features), outcome) for path, outcome in listed], default
+        found = learn_list(examples := consistent(examples), limits)
+        listed = with_exceptions(entries(found), found.default, examples)
+        return _listed(task, plan, rounded(listed, examples), found.default)
+    if task.examples.cases > MOST_ROWS_FOLDED:
+        return _validated_list(task, plan, examples, limits)
+    found = learn_list(examples, limits)
+    if task.examples.cases > MOST_CASES and len(found.candidates) < (options.max_rules or 0):
+        # There is room for more rules than the noise allows, so held-out rows are asked whether more would pay.
+        learning, held_out = (_as_searched(task, plan, part) for part in next(task.examples.folds(5)))
+        path = RegularisationPath(learning, limits)
+        if (step := path.best_step(held_out)) and (longer := path.refitted(step, examples)).errors < found.errors:
+            found = longer
+    return _written(task, plan, found, examples)
+
+
+def _validated_list(task: Task, plan: Plan, examples: Examples, limits: Limits) -> Learned:
+    """Lists are learned from four fifths of the rows. The last fifth picks one, which is then fitted to them all."""
+    learning, held_out = next(task.examples.folds(5))
+    searched = _as_searched(task, plan, learning)
+    path = RegularisationPath(searched, limits)
+
+    def best_step(rows: Examples) -> int:
+        return path.best_step(_as_searched(task, plan, rows))
+
+    def held_out_fits() -> list[HeldOutFit]:
+        # A list would flatter itself on the rows that picked it, so each half is given the other's pick.
+        first, second = next(held_out.folds(2))
+        picks = best_step(second), best_step(first)
+        parts = [(picks[0], held_out)] if picks[0] == picks[1] else zip(picks, (first, second), strict=True)
+        return [HeldOutFit(_written(task, plan, path.finished(step), searched), learning, rows) for step, rows in parts]
+
+    learned = _written(task, plan, path.refitted(best_step(held_out), examples), examples)
+    return replace(learned, held_out_fits=held_out_fits)
+
+
+def _written(task: Task, plan: Plan, found: DecisionList, examples: Examples) -> Learned:
+    return _listed(task, plan, rounded(entries(found), examples.sample(SEARCH_ROWS)), found.default)
+
+
+def _listed(task: Task, plan: Plan, listed: Sequence[Entry], default: int) -> Learned:
+    clauses = [(path_condition(path, task.examples.features), outcome) for path, outcome in listed]
+    outcomes, rate = _outcomes(task, plan)
+    return Learned(_rule_set(task, clauses, default, outcomes, rate, first_match=True), plan, outcomes, rate)
 
 
 def _outcomes(task: Task, plan: Plan) -> tuple[tuple[Value, ...], Rate | None]:

@@ -1,8 +1,8 @@
 """What every method gives back: rules without counts, and how they came about."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -33,6 +33,14 @@ class Plan:
     one_rate: bool = False
 
 
+class HeldOutFit(NamedTuple):
+    """Rules, the rows that they were learned from, and other rows that had no say in them."""
+
+    learned: "Learned"
+    learning: Examples
+    held_out: Examples
+
+
 @dataclass(frozen=True, eq=False)
 class Learned:
     rules: RuleSet
@@ -46,6 +54,8 @@ class Learned:
     left_out: Mapping[str, str] = field(default_factory=dict)
     # Where the rules make several.
     decision: str | None = None
+    # Where the search itself held out a fifth of the rows, which saves learning again to get a held-out figure.
+    held_out_fits: Callable[[], list[HeldOutFit]] | None = None
 
     def labels(self, task: Task, examples: Examples) -> Codes:
         """The class or band that the rules give each example; -1 for none."""

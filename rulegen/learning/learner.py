@@ -1,12 +1,13 @@
 """Learning afresh, from a task to the rule file and its held-out figures. The command and Python share it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from rulegen.learning.evaluate.cross_validation import CrossValidation, require_folds, validate
-from rulegen.learning.evaluate.model_selection import Selected, held_out_score, select, smaller_fits
-from rulegen.learning.learned import Plan
+from rulegen.learning.evaluate.model_selection import Selected, held_out_score, larger_fits, select, smaller_fits
+from rulegen.learning.learned import Learned, Plan
 from rulegen.learning.prepare.ranks import in_order
 from rulegen.learning.prepare.task import Task
 from rulegen.learning.results.ordered_lists import with_comparisons
@@ -56,12 +57,11 @@ class Learner:
         return held_out_score(self.task, self.selected, folds)
 
     def tradeoff(self, folds: int | None) -> list[TradeoffPoint]:
-        """From the fewest rules up to those that are learned."""
-        last = TradeoffPoint(self.task.options.max_rules, self.selected.learned.rules, self.validation(folds))
-        return [
-            *(
-                TradeoffPoint(task.options.max_rules, smaller.rules, validate(task, smaller, folds))
-                for task, smaller in smaller_fits(self.task, self.selected.learned)
-            ),
-            last,
-        ]
+        """From the fewest rules to the most, with those that are learned among them."""
+        task, learned = self.task, self.selected.learned
+
+        def points(fits: Iterable[tuple[Task, Learned]]) -> list[TradeoffPoint]:
+            return [TradeoffPoint(each.options.max_rules, fit.rules, validate(each, fit, folds)) for each, fit in fits]
+
+        own = TradeoffPoint(task.options.max_rules, learned.rules, self.validation(folds))
+        return [*points(smaller_fits(task, learned)), own, *points(larger_fits(task, learned))]

@@ -113,9 +113,10 @@ def test_the_tradeoff_lists_what_max_rules_gives(learn):
     lines = learn(
         drivers(600), "--target", "risk", "--show", "tradeoff", "--folds", "2", "-o", "t.rules"
     ).out.splitlines()
-    (budget, rules, tests, fewer), (*_, all_rules) = (line.split() for line in lines[1:])
+    (budget, rules, tests, fewer), (own, *_, all_rules), larger = (line.split() for line in lines[1:])
     assert (budget, rules, int(tests)) == ("1", "1", rulegen.learn("t.csv", "risk", max_rules=1).test_count)
     assert float(fewer[:-1]) < float(all_rules[:-1])
+    assert (own, larger[:3]) == ("none", ["3", "2", "4"])
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Cross-validation: how well rules do on rows that took no part in learning them (Stone 1974).
 
-Everything is learned again without those rows, down to the declarations.
+Everything is learned again without those rows, down to the declarations, unless the search held some out itself.
 """
 
 import math
@@ -17,6 +17,7 @@ from rulegen.learning.evaluate.ranking import gini
 from rulegen.learning.fitting import fit
 from rulegen.learning.learned import Learned, Plan
 from rulegen.learning.options import NO_GROUP, require_whole
+from rulegen.learning.prepare.cases import MOST_ROWS_FOLDED
 from rulegen.learning.prepare.examples import Examples, sums
 from rulegen.learning.prepare.features import Floats
 from rulegen.learning.prepare.labelling import LabelledRows
@@ -26,8 +27,6 @@ from rulegen.notices import counted
 from rulegen.rules.spelling import plain_text
 from rulegen.rules.values import Value
 
-# Up to this many rows, five folds are quick, and one alone would be too few rows to judge by.
-_MOST_ROWS_FOLDED = 5_000
 _TINY = 1e-300
 
 
@@ -86,22 +85,31 @@ def validate(task: Task, learned: Learned, folds: int | None = None) -> CrossVal
     require_folds(task, folds)
     if task.holdout:
         return measured([Fold(task, learned, task.holdout)], task, learned.plan)
+    if learned.held_out_fits and folds is None:
+        splits = (
+            Fold(replace(task, examples=each.learning), each.learned, _tried(task, each.held_out))
+            for each in learned.held_out_fits()
+        )
+        return replace(measured(splits, task, learned.plan), folds=1)
     return cross_validate(task, learned.plan, folds)
 
 
 def cross_validate(task: Task, plan: Plan, folds: int | None = None) -> CrossValidation:
     examples = task.examples
     count = folds or min(5, examples.cases)
-    used = count if folds or examples.rows <= _MOST_ROWS_FOLDED else 1
+    used = count if folds or examples.rows <= MOST_ROWS_FOLDED else 1
 
     def splits() -> Iterator[Fold]:
         for learning, held_out in islice(examples.folds(count), used):
             inner = _task_of(task, learning)
-            # A copied row is tried once. Each row of a group is a decision of its own.
-            tried = held_out if task.group else held_out.as_evidence()
-            yield Fold(inner, fit(inner, replace(plan, shows_gains=False)), LabelledRows(task.classes, tried))
+            yield Fold(inner, fit(inner, replace(plan, shows_gains=False)), _tried(task, held_out))
 
     return measured(splits(), task, plan)
+
+
+def _tried(task: Task, held_out: Examples) -> LabelledRows:
+    """A copied row is tried once. Each row of a group is a decision of its own."""
+    return LabelledRows(task.classes, held_out if task.group else held_out.as_evidence())
 
 
 def measured(splits: Iterable[Fold], task: Task, plan: Plan) -> CrossValidation:

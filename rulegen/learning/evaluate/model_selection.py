@@ -16,7 +16,9 @@ from rulegen.learning.tree.risk_bands import is_beyond_doubt
 _RARE_SHARE = 0.4
 # Plain rules that find less than this share of a rare class are given up for balanced ones.
 _LEAST_RECALL = 0.1
-_BUDGETS = (1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 200, 500)
+_BUDGETS = (1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 200, 500, 1_000)
+# The last checks of a full list may take a few of its rules.
+_NEARLY_FULL = 0.75
 
 
 class Selected(NamedTuple):
@@ -56,11 +58,26 @@ def smaller_fits(task: Task, learned: Learned) -> Iterator[tuple[Task, Learned]]
     """What each of several values of `--max-rules` gives, where it differs from the one before."""
     count, last = len(learned.rules.decisions[0].rules), None
     for budget in (budget for budget in _BUDGETS if budget < count):
-        limited = replace(task, options=replace(task.options, max_rules=budget, exact=False))
-        smaller = fit(limited, learned.plan)
+        limited, smaller = _fit_within(task, learned.plan, budget)
         if smaller.rules != last:
             yield limited, smaller
         last = smaller.rules
+
+
+def larger_fits(task: Task, learned: Learned) -> Iterator[tuple[Task, Learned]]:
+    """What more rules than a list has by default give, up to the first budget that is not used up."""
+    if learned.plan.method != "compact" or task.options.max_rules or task.options.exact or task.lists_cases:
+        return
+    for budget in (budget for budget in _BUDGETS if budget > len(learned.rules.decisions[0].rules)):
+        limited, larger = _fit_within(task, learned.plan, budget)
+        yield limited, larger
+        if len(larger.rules.decisions[0].rules) < _NEARLY_FULL * budget:
+            return
+
+
+def _fit_within(task: Task, plan: Plan, budget: int) -> tuple[Task, Learned]:
+    limited = replace(task, options=replace(task.options, max_rules=budget, exact=False))
+    return limited, fit(limited, plan)
 
 
 def _misses_rare_class(task: Task, learned: Learned) -> bool:

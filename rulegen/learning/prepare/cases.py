@@ -12,6 +12,8 @@ from rulegen.learning.prepare.features import Codes, Floats, Mask
 
 # So few rows are cases to reproduce, not a sample with noise in it.
 MOST_CASES = 50
+# Up to this many rows, five folds are quick, and one alone would be too few rows to judge by.
+MOST_ROWS_FOLDED = 5_000
 # Repeats are unlikely when they are this many times what the columns' values would give by chance.
 _UNLIKELY = 5
 # To tell that groups are unmixed, chance must mix at least this many, and they may have this share of that.
@@ -70,10 +72,12 @@ def _copied(examples: Examples) -> Mask:
 
 def is_constant_within(groups: Codes, values: Codes, copies: Floats) -> bool:
     """Whether the rows of a group nearly always share a value, where by chance they often would not."""
-    sizes = sums(groups, copies, 0)
-    one_value = np.zeros(len(sizes), values.dtype)
+    one_value = np.zeros(groups.max(initial=0) + 1, values.dtype)
     one_value[groups] = values
-    mixed = np.count_nonzero(sums(groups, one_value[groups] != values, 0))
+    mixed = np.count_nonzero(np.bincount(groups.compress(one_value.take(groups) != values)))
+    if mixed > _MIXED_SHARE * len(one_value):
+        return False
+    sizes = sums(groups, copies, 0)
     commonest = sums(values, copies, 0).max() / sizes.sum()
     by_chance = (1 - commonest ** (sizes[sizes > 1] - 1)).sum()
     return bool(by_chance >= _FEWEST_MIXED and mixed <= _MIXED_SHARE * by_chance)

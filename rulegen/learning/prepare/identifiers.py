@@ -1,5 +1,6 @@
 """Columns that say which row or which policy this is, and nothing of its risk."""
 
+import math
 import re
 from collections.abc import Mapping
 from itertools import islice
@@ -101,9 +102,10 @@ def _are_histories(sizes: Floats) -> bool:
 
 def _fixes_most(name: str, columns: Mapping[str, Encoded], copies: Floats) -> bool:
     """Whether rows that share this column's value also share those of half of the other columns, and two at least."""
-    others = (codes for other, (_, codes) in columns.items() if other != name)
-    fixed = [_fixes(columns[name], codes, copies) for codes in islice(others, _COLUMNS_COMPARED)]
-    return sum(fixed) >= max(2, len(fixed) / 2)
+    others = list(islice((codes for other, (_, codes) in columns.items() if other != name), _COLUMNS_COMPARED))
+    spare = math.floor(len(others) - max(2, len(others) / 2))
+    loose = (codes for codes in others if not _fixes(columns[name], codes, copies))
+    return spare >= 0 and next(islice(loose, spare, None), None) is None
 
 
 def _fixes(column: Encoded, values: Codes, copies: Floats) -> bool:

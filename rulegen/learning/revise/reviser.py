@@ -14,10 +14,11 @@ from rulegen.learning.learned import ABOVE, BELOW
 from rulegen.learning.prepare.examples import sums
 from rulegen.learning.prepare.task import Task, class_costs
 from rulegen.learning.revise.warm_start import WarmStart, cuts_in
-from rulegen.learning.rule_list.compact import SEARCH_ROWS, SMALL, noise_penalty
+from rulegen.learning.rule_list.compact import SEARCH_ROWS, SMALL
 from rulegen.learning.rule_list.decision_list import DecisionList, placed
 from rulegen.learning.rule_list.forest import SeedRules, grow_forest
 from rulegen.learning.rule_list.histograms import BinnedRows, CandidateRule
+from rulegen.learning.rule_list.list_search import noise_penalty
 from rulegen.learning.rule_list.local_search import refine, steps
 from rulegen.notices import counted, note, progress
 from rulegen.proofs.checking import errors, findings

@@ -1,17 +1,18 @@
 """Quantile binning: each feature cut to a few bins, so that a constraint is a small set of bits."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from rulegen.learning.constraints import Constraint, Interval, ValueSet, bits_of, packed, unpacked
+from rulegen.learning.constraints import Constraint, Interval, ValueSet, bits_of, unpacked
 from rulegen.learning.prepare.examples import Examples, sums
 from rulegen.learning.prepare.features import Codes, Feature, Floats
 from rulegen.learning.thresholds import Cut, cut_between
 
-_QUANTILES = 32
+QUANTILES = 32
 _MOST_LABELS = 2_000
 
 
@@ -25,6 +26,8 @@ class Bins:
     feature: Feature
     cuts: tuple[Cut, ...] = ()
     labels: tuple[int, ...] = ()
+    # No rule may test it.
+    left_out: bool = False
 
     @cached_property
     def has_rest(self) -> bool:
@@ -57,22 +60,18 @@ class Bins:
             return replace(self.feature, numbers=np.arange(self.count, dtype=float))
         return replace(self.feature, labels=tuple(range(self.count)))
 
-    @cached_property
-    def _typical_codes(self) -> Codes:
-        order = np.argsort(self.of_code, kind="stable")
-        counts = np.bincount(self.of_code, minlength=self.count + 1)
-        typical: Codes = order[np.cumsum(counts) - (counts + 1) // 2 - (counts == 0)]
-        return typical
+    @property
+    def merges_values(self) -> bool:
+        """Whether it has numbers that more cuts could tell apart."""
+        return not self.left_out and self.feature.ordered and self.count < self.feature.missing_code
 
-    def bits(self, constraint: Constraint) -> int:
-        """A constraint on the unbinned feature as bins: each bin goes the way of its middle value."""
-        if isinstance(constraint, ValueSet):
-            codes = [*self.labels, *[self.feature.missing_code + 1] * self.has_rest, self.feature.missing_code]
-            return bits_of(place for place, code in enumerate(codes) if constraint.bits >> code & 1) & self.everything
-        return packed(constraint.holds(self.feature, self._typical_codes)) & self.everything
-
-    def coarse_bits(self, constraint: Constraint) -> int:
-        return packed(constraint.holds(self.coarse, np.arange(self.count + 1))) & self.everything
+    def within(self, coarser: "Bins") -> Codes:
+        """For each bin and for missing, the bin of `coarser` that holds it."""
+        if self.feature.ordered:
+            starts = [bisect_right(coarser.cuts, cut) for cut in self.cuts]
+            return np.array([0, *starts, coarser.count])
+        rest = [coarser.count - 1] * self.has_rest
+        return np.array([*coarser.of_code[list(self.labels)], *rest, coarser.count])
 
     def constraint(self, bits: int) -> Constraint:
         missing, present = bool(bits >> self.count), bits & (1 << self.count) - 1
@@ -111,40 +110,52 @@ def choose_bins(
     examples: Examples,
     wanted: Mapping[int, Iterable[Cut]],
     spread: Callable[[Floats], Floats] = np.asarray,
-    few: int = _QUANTILES,
+    few: int = QUANTILES,
+    quantiles: int = QUANTILES,
 ) -> list[Bins]:
     """Bins for each feature. Those of numbers end at round quantiles, and at the cuts wanted for that position.
 
     The quantiles are of what `spread` makes of the counts. Up to `few` numbers have a bin each.
     """
-    chosen = []
-    for position, feature in enumerate(examples.features):
-        counts = sums(examples.codes[position], examples.copies, feature.missing_code + 1)[:-1]
-        if feature.ordered:
-            cuts = {cut.rank(feature): cut for cut in _round_quantiles(feature, spread(counts), few)}
-            extra = set(wanted.get(position, ()))
-            taken = {cut.rank(feature) for cut in extra}
-            chosen.append(Bins(feature, tuple(sorted(extra | {cut for at, cut in cuts.items() if at not in taken}))))
-        else:
-            commonest = np.argsort(-counts, kind="stable")[:_MOST_LABELS]
-            chosen.append(Bins(feature, labels=tuple(sorted(commonest.tolist()))))
-    return chosen
+    return [
+        feature_bins(examples, position, wanted.get(position, ()), spread, few, quantiles)
+        for position in range(len(examples.features))
+    ]
+
+
+def feature_bins(
+    examples: Examples,
+    position: int,
+    wanted: Iterable[Cut] = (),
+    spread: Callable[[Floats], Floats] = np.asarray,
+    few: int = QUANTILES,
+    quantiles: int = QUANTILES,
+) -> Bins:
+    feature = examples.features[position]
+    counts = sums(examples.codes[position], examples.copies, feature.missing_code + 1)[:-1]
+    if not feature.ordered:
+        commonest = np.argsort(-counts, kind="stable")[:_MOST_LABELS]
+        return Bins(feature, labels=tuple(sorted(commonest.tolist())))
+    cuts = {cut.rank(feature): cut for cut in _round_quantiles(feature, spread(counts), max(few, quantiles), quantiles)}
+    extra = set(wanted)
+    taken = {cut.rank(feature) for cut in extra}
+    return Bins(feature, tuple(sorted(extra | {cut for at, cut in cuts.items() if at not in taken})))
 
 
 def coarsened(examples: Examples, bins: list[Bins]) -> Examples:
-    codes = np.array([each.of_code[codes] for each, codes in zip(bins, examples.codes, strict=True)])
+    codes = np.array([each.of_code.take(codes) for each, codes in zip(bins, examples.codes, strict=True)])
     return replace(examples, features=tuple(each.coarse for each in bins), codes=codes)
 
 
-def _round_quantiles(feature: Feature, counts: Floats, few: int) -> list[Cut]:
+def _round_quantiles(feature: Feature, counts: Floats, few: int, quantiles: int) -> list[Cut]:
     seen = np.flatnonzero(counts)
     if len(seen) <= few:
         lows, highs = seen[:-1], seen[1:]
     else:
         # Each cut may move a little either way to land on a round number.
         running = counts[seen].cumsum()
-        steps = np.arange(1, _QUANTILES)
-        lower, upper = (running.searchsorted(running[-1] * (steps + side) / _QUANTILES) for side in (-0.4, 0.4))
+        steps = np.arange(1, quantiles)
+        lower, upper = (running.searchsorted(running[-1] * (steps + side) / quantiles) for side in (-0.4, 0.4))
         lower = np.minimum(lower, len(seen) - 2)
         lows, highs = seen[lower], seen[np.clip(upper, lower + 1, len(seen) - 1)]
     return [cut_between(feature, low, high) for low, high in dict.fromkeys(zip(lows, highs, strict=True))]

@@ -1,17 +1,15 @@
 """A decision list under search, and the moves that lower `errors + penalty * size`: add, refine, move and drop."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from rulegen.learning.prepare.examples import sums
 from rulegen.learning.prepare.features import Codes, Floats, Mask
-from rulegen.learning.rule_list.forest import SeedRules
 from rulegen.learning.rule_list.histograms import BinnedRows, CandidateRule
 from rulegen.learning.rule_list.local_search import refine
-
-# How many seeds in a row may fail before the rest are given up.
-_PATIENCE = 8
+from rulegen.learning.tree.impurity import entropy
 
 
 class DecisionList:
@@ -24,12 +22,40 @@ class DecisionList:
         if first is None:
             first = np.full(len(binned.labels), len(candidates), np.int16 if len(candidates) < 30_000 else np.int32)
             for place in reversed(range(len(candidates))):
-                first -= (first - place) * binned.covers(candidates[place])
+                first[binned.rows(candidates[place])] = place
         self.first: Codes = first
-        self.decided: Codes = np.array([*(candidate.outcome for candidate in candidates), default]).take(first)
-        self.right: Mask = self.decided == binned.labels
-        self.errors = binned.weight(~self.right)
+        self._outcomes = np.array([*(candidate.outcome for candidate in candidates), default])
         self.size = sum(map(binned.size, candidates))
+
+    @cached_property
+    def decided(self) -> Codes:
+        return self._outcomes.take(self.first)
+
+    @cached_property
+    def right(self) -> Mask:
+        right: Mask = self.decided == self.binned.labels
+        return right
+
+    @cached_property
+    def errors(self) -> float:
+        return self.binned.weight(~self.right)
+
+    @cached_property
+    def information_gain(self) -> float:
+        """What knowing the deciding rule tells of the class, in bits over all rows."""
+        examples, places = self.binned.examples, len(self._outcomes)
+        counts = sums(examples.labels * places + self.first, examples.copies, examples.classes * places)
+        tallies = counts.reshape(-1, places)
+        return float(entropy(tallies.sum(axis=1)) - entropy(tallies).sum())
+
+    @cached_property
+    def _second(self) -> Codes:
+        """The place of the rule that would decide each row if the first did not."""
+        second = np.full_like(self.first, len(self.candidates))
+        for place in reversed(range(len(self.candidates))):
+            rows = self.binned.rows(self.candidates[place])
+            second[rows.compress(self.first.take(rows) != place)] = place
+        return second
 
     def cost(self, penalty: float) -> float:
         return self.errors + penalty * self.size
@@ -43,11 +69,14 @@ class DecisionList:
         mask: Mask = (self.first >= place) & (self.binned.of_class[outcome] != self.right)
         return mask
 
-    def gains_by_place(self, candidate: CandidateRule) -> Floats:
-        binned = self.binned
-        rows = (binned.covers(candidate) & (binned.of_class[candidate.outcome] != self.right)).nonzero()[0]
-        gains = np.where(self.right[rows], -binned.masses[rows], binned.masses[rows])
-        return sums(self.first[rows], gains, len(self.candidates) + 1)[::-1].cumsum()[::-1]
+    def gains_by_place(self, candidate: CandidateRule, without: int | None = None) -> Floats:
+        """What a rule would gain just above each place, were the rule at `without` not there."""
+        binned, rows = self.binned, self.binned.rows(candidate)
+        first, labels = self.first.take(rows), binned.labels.take(rows)
+        if without is not None:
+            first = np.where(first == without, self._second.take(rows), first)
+        change = (labels == candidate.outcome).view(np.int8) - (labels == self._outcomes.take(first)).view(np.int8)
+        return sums(first, binned.masses.take(rows) * change, len(self._outcomes))[::-1].cumsum()[::-1]
 
     def best_place(self, candidate: CandidateRule) -> tuple[int, float]:
         """Where a new rule gains most, and how much. Of equal places the last, where it can be most general."""
@@ -56,36 +85,34 @@ class DecisionList:
         return place, float(gains[place])
 
     def inserted(self, place: int, candidate: CandidateRule) -> "DecisionList":
+        rows = self.binned.rows(candidate)
+        taken = rows.compress(self.first.take(rows) >= place)
         first = self.first + (self.first >= place)
-        first[self.binned.covers(candidate) & (first > place)] = place
-        return DecisionList(
-            self.binned, (*self.candidates[:place], candidate, *self.candidates[place:]), self.default, first
-        )
+        first[taken] = place
+        return self._changed((*self.candidates[:place], candidate, *self.candidates[place:]), first, taken)
 
     def without(self, place: int) -> "DecisionList":
-        candidates = (*self.candidates[:place], *self.candidates[place + 1 :])
-        first = self.first - (self.first > place)
         freed = (self.first == place).nonzero()[0]
-        for later in range(place, len(candidates)):
-            if not len(freed):
-                break
-            taken = self.binned.covers(candidates[later])[freed]
-            first[freed[taken]], freed = later, freed[~taken]
-        first[freed] = len(candidates)
-        return DecisionList(self.binned, candidates, self.default, first)
+        first = self.first - (self.first > place)
+        first[freed] = self._second.take(freed) - 1
+        return self._changed((*self.candidates[:place], *self.candidates[place + 1 :]), first, freed)
+
+    def _changed(self, candidates: Sequence[CandidateRule], first: Codes, rows: Codes) -> "DecisionList":
+        """A list that decides only those rows by another rule, so that no others need to be looked at again."""
+        changed, masses = DecisionList(self.binned, candidates, self.default, first), self.binned.masses.take(rows)
+        changed.right = self.right.copy()
+        changed.right[rows] = right = changed._outcomes.take(first.take(rows)) == self.binned.labels.take(rows)
+        changed.errors = self.errors + float((masses * self.right.take(rows) - masses * right).sum())
+        return changed
 
     def losses(self) -> list[float]:
         """For each rule, the errors that dropping it would add."""
-        binned, losses = self.binned, []
-        rest = binned.of_class[self.default]
-        for place in reversed(range(len(self.candidates))):
-            candidate, own = self.candidates[place], self.first == place
-            losses.append(binned.weight(own & self.right) - binned.weight(own & rest))
-            rest = _overlaid(binned, candidate, rest)
-        return losses[::-1]
+        change = self.right.view(np.int8) - (self._outcomes.take(self._second) == self.binned.labels).view(np.int8)
+        losses: list[float] = sums(self.first, self.binned.masses * change, len(self._outcomes))[:-1].tolist()
+        return losses
 
     def with_best_default(self) -> "DecisionList":
-        left = self.first == len(self.candidates)
+        left = (self.first == len(self.candidates)).nonzero()[0]
         tally = sums(self.binned.labels[left], self.binned.masses[left], len(self.binned.of_class))
         if tally.max() <= tally[self.default] + 1e-9:
             return self
@@ -127,25 +154,6 @@ def placed(rules: DecisionList, candidate: CandidateRule, penalty: float) -> tup
         place = better
 
 
-def extended(rules: DecisionList, seeds: SeedRules, penalty: float, most_rules: float) -> DecisionList:
-    """With the seeds that pay once refined. In a full list, a seed must pay more than the rule it pushes out."""
-    failures = 0
-    for seed in seeds.promising(rules.first, rules.right, len(rules.candidates) + 1, penalty):
-        if failures >= _PATIENCE:
-            break
-        if rules.best_place(seed)[1] <= 0:
-            continue
-        place, candidate, worth = placed(rules, seed, penalty)
-        longer = rules.inserted(place, candidate) if worth > 1e-9 else rules
-        if len(longer.candidates) > most_rules:
-            longer = without_weakest(longer, penalty)
-        if longer.cost(penalty) < rules.cost(penalty) - 1e-9:
-            rules, failures = longer, max(failures - 2, 0)
-        else:
-            failures += 1
-    return rules
-
-
 def without_weakest(rules: DecisionList, penalty: float) -> DecisionList:
     """Without the rule that pays least."""
     worths = [
@@ -157,7 +165,9 @@ def without_weakest(rules: DecisionList, penalty: float) -> DecisionList:
 
 def reordered(rules: DecisionList) -> DecisionList:
     """Each rule taken out and put back where it gains most."""
-    for candidate in rules.candidates:
+    gains = (rules.gains_by_place(candidate, place) for place, candidate in enumerate(rules.candidates))
+    misplaced = [rules.candidates[place] for place, each in enumerate(gains) if each.max() > each[place] + 1e-9]
+    for candidate in misplaced:
         rest = rules.without(rules.candidates.index(candidate))
         place, gain = rest.best_place(candidate)
         if rest.errors - gain < rules.errors - 1e-9:

@@ -2,22 +2,29 @@
 
 import math
 from collections import defaultdict
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, reduce
+from operator import and_
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from rulegen.learning.constraints import Path, unpacked
 from rulegen.learning.directions import Directions
-from rulegen.learning.prepare.examples import Examples, sums
+from rulegen.learning.prepare.examples import Examples
 from rulegen.learning.prepare.features import Codes, Floats, Mask
 from rulegen.learning.rule_list.binning import Bins, coarsened, span
+from rulegen.learning.rule_list.packed_masks import PackedMask, pack, unpack
+
+if TYPE_CHECKING:
+    from rulegen.learning.rule_list.neighbourhoods import Neighbourhood
 
 # Sizes, in tests: of a rule apart from its tests, and of each label in a list after the first.
 RULE_SIZE, LABEL_SIZE = 1, 0.25
-_CACHED_BYTES = 200_000_000
+_CACHED_BYTES = 100_000_000
 # Features with more bins go in a block of their own, so as not to widen the others.
-_NARROW = 64
+_NARROW = 48
+# Rows times features, few enough to stay in the processor's cache.
+_COUNTED_AT_ONCE = 30_000
 
 
 class CandidateRule(NamedTuple):
@@ -36,12 +43,18 @@ class FeatureBlock(NamedTuple):
     ordered: bool
     start: int
     width: int
+    counts: Codes
     cost_factor: Floats
     # Which bins can be named in a list, and the cost of naming missing (infinite where it never is).
     listable: Mask
     missing_size: Floats
     has_missing: bool
     index_of: dict[int, int]
+
+    def of(self, histograms: Floats) -> Floats:
+        """Its matrix in each of the histograms."""
+        cells = histograms[..., self.start : self.start + len(self.positions) * self.width]
+        return cells.reshape(*histograms.shape[:-1], -1, self.width)
 
 
 class BinnedRows:
@@ -59,11 +72,17 @@ class BinnedRows:
         self.width = 0
         sorts: dict[tuple[bool, bool], list[int]] = defaultdict(list)
         for position, each in enumerate(bins):
-            sorts[each.feature.ordered, each.count > _NARROW].append(position)
+            if not each.left_out:
+                sorts[each.feature.ordered, each.count > _NARROW].append(position)
         for (ordered, _), positions in sorts.items():
             self.blocks.append(self._block(positions, ordered))
             self.width += len(positions) * self.blocks[-1].width
-        self._masks: dict[tuple[int, int], Mask] = {}
+        self.most_bins = max(block.width for block in self.blocks)
+        self.packed_everywhere = pack(self.everywhere)
+        self._masks: dict[tuple[int, int], PackedMask] = {}
+        self._rows: dict[CandidateRule, Codes] = {}
+        self._rule_sizes: dict[CandidateRule, float] = {}
+        self.neighbourhoods: dict[CandidateRule, Neighbourhood] = {}
         self._sizes: dict[tuple[int, int], tuple[int, float]] = {}
 
     def _block(self, positions: list[int], ordered: bool) -> FeatureBlock:
@@ -73,30 +92,39 @@ class BinnedRows:
         listable = np.arange(width - 1) < np.array([len(each.labels) for each in bins])[:, None]
         missing_size = np.where([each.feature.has_missing for each in bins], cost_factor, np.inf)
         gapped, index_of = bool(missing_size.min() < np.inf), {each: index for index, each in enumerate(positions)}
+        counts = np.array([each.count for each in bins])
         return FeatureBlock(
-            positions, ordered, self.width, width, cost_factor, listable, missing_size, gapped, index_of
+            positions, ordered, self.width, width, counts, cost_factor, listable, missing_size, gapped, index_of
         )
 
     @cached_property
     def _cells(self) -> Codes:
         """For each row and feature, its place in the histograms of all blocks laid end to end."""
-        cells = np.empty(self.examples.codes.shape, np.uint16 if self.width < 2**16 else np.int32)
+        columns, kind = [], np.min_scalar_type(self.width)
         for block in self.blocks:
             for index, position in enumerate(block.positions):
-                places = np.append(np.arange(self.bins[position].count), block.width - 1)
-                cells[position] = (places + block.start + index * block.width)[self.examples.codes[position]]
-        return np.ascontiguousarray(cells.T)
+                codes = self.examples.codes[position].astype(kind)
+                if self.bins[position].feature.has_missing:
+                    codes[codes == block.counts[index]] = block.width - 1
+                columns.append(codes + (block.start + index * block.width))
+        return np.ascontiguousarray(np.array(columns).T)
 
     def histograms(self, rows: Codes, groups: Codes, gains: Floats, count: int) -> Floats:
         """For each group of rows, the gains in every bin of every feature."""
-        cells = self._cells.take(rows, axis=0) + (groups * self.width)[:, None]
-        return sums(cells.ravel(), gains.repeat(len(self.bins)), count * self.width).reshape(count, -1)
+        size = count * self.width
+        step, totals = max(_COUNTED_AT_ONCE, size) // self._cells.shape[1] + 1, np.zeros(size)
+        for start in range(0, len(rows), step):
+            part = slice(start, start + step)
+            cells = self._cells.take(rows[part], axis=0) + (groups[part] * self.width)[:, None]
+            amounts = np.empty(cells.shape)
+            amounts[:] = gains[part, None]
+            np.add.at(totals, cells.ravel(), amounts.ravel())
+        return totals.reshape(count, -1)
 
-    def passes(self, constraint: tuple[int, int]) -> Mask:
+    def passes(self, constraint: tuple[int, int]) -> PackedMask:
         if (mask := self._masks.get(constraint)) is None:
-            if len(self._masks) * len(self.labels) > _CACHED_BYTES:
-                self._masks.clear()
-            mask = self._masks[constraint] = self._passes(*constraint)
+            mask = self._masks[constraint] = pack(self._passes(*constraint))
+            limit_cache(self._masks, mask.nbytes)
         return mask
 
     def _passes(self, position: int, bits: int) -> Mask:
@@ -110,10 +138,17 @@ class BinnedRows:
         return mask
 
     def covers(self, candidate: CandidateRule) -> Mask:
-        mask = self.everywhere if candidate.fixed is None else self.fixed[candidate.fixed]
-        for constraint in candidate.constraints:
-            mask = mask & self.passes(constraint)
-        return mask
+        every = reduce(and_, map(self.passes, candidate.constraints), self.packed_everywhere)
+        mask = unpack(every, len(self.labels))
+        return mask if candidate.fixed is None else mask & self.fixed[candidate.fixed]
+
+    def rows(self, candidate: CandidateRule) -> Codes:
+        """Those that it covers."""
+        if (rows := self._rows.get(candidate)) is None:
+            rows = self._rows[candidate] = self.covers(candidate).nonzero()[0]
+            # A rule seldom covers an eighth of the rows.
+            limit_cache(self._rows, len(self.labels))
+        return rows
 
     def open_side(self, position: int, outcome: int) -> int | None:
         """The end of a feature that a rule may not bound: 1 is the top, -1 the bottom, 0 both, and `None` neither."""
@@ -144,7 +179,11 @@ class BinnedRows:
         return found
 
     def size(self, candidate: CandidateRule) -> float:
-        return RULE_SIZE + sum(self.measure(constraint)[1] for constraint in candidate.constraints)
+        if (size := self._rule_sizes.get(candidate)) is None:
+            size = self._rule_sizes[candidate] = RULE_SIZE + sum(
+                self.measure(each)[1] for each in candidate.constraints
+            )
+        return size
 
     def tests(self, candidate: CandidateRule) -> int:
         return sum(self.measure(constraint)[0] for constraint in candidate.constraints)
@@ -154,7 +193,12 @@ class BinnedRows:
 
     def variance(self, mask: Mask) -> float:
         """The variance of those rows' total weight, if each is there by chance."""
-        return float(self.masses.compress(mask) @ self.examples.weights.compress(mask))
+        return float((self.masses * self.examples.weights).compress(mask).sum())
 
     def path(self, candidate: CandidateRule) -> Path:
         return {position: self.bins[position].constraint(bits) for position, bits in candidate.constraints}
+
+
+def limit_cache(cache: dict[Any, Any], entry_bytes: int) -> None:
+    if len(cache) * entry_bytes > _CACHED_BYTES:
+        cache.clear()

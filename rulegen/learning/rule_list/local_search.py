@@ -11,7 +11,9 @@ import numpy as np
 
 from rulegen.learning.constraints import packed
 from rulegen.learning.prepare.features import Floats, Mask
-from rulegen.learning.rule_list.histograms import LABEL_SIZE, RULE_SIZE, BinnedRows, CandidateRule, FeatureBlock
+from rulegen.learning.rule_list.histograms import LABEL_SIZE, BinnedRows, CandidateRule, FeatureBlock
+from rulegen.learning.rule_list.neighbourhoods import Neighbourhood, neighbourhood
+from rulegen.learning.rule_list.packed_masks import pack
 
 _NOTHING = 1e-7
 
@@ -29,9 +31,12 @@ def steps(
     if candidate.fixed is not None:
         at_stake = at_stake & binned.fixed[candidate.fixed]
     trial: CandidateRule | None = binned.permitted(candidate) if binned.directions.by_position else candidate
-    reached = -np.inf
+    reached, packed_at_stake = -np.inf, pack(at_stake)
     while trial is not None:
-        better, worth = _step(binned, trial, at_stake, penalty)
+        near = neighbourhood(binned, trial, packed_at_stake)
+        if penalty not in near.steps:
+            near.steps[penalty] = _step(binned, trial, near, penalty)
+        better, worth = near.steps[penalty]
         if worth <= reached > -np.inf:
             return
         yield trial, worth
@@ -39,44 +44,32 @@ def steps(
 
 
 def _step(
-    binned: BinnedRows, candidate: CandidateRule, at_stake: Mask, penalty: float
+    binned: BinnedRows, candidate: CandidateRule, near: Neighbourhood, penalty: float
 ) -> tuple[CandidateRule | None, float]:
     """The best rule one step away, if it is better; and the worth of the rule as it stands."""
     constraints, count = candidate.constraints, len(candidate.constraints)
-    # Only rows that fail at most one constraint can come in. Group 0 fails none; group i, constraint i - 1.
-    passes = (
-        np.array([binned.passes(constraint) for constraint in constraints], bool)
-        .reshape(count, len(at_stake))
-        .view(np.uint8)
-    )
-    rows = (at_stake & (passes.sum(axis=0, dtype=np.uint8) >= count - 1)).nonzero()[0]
-    groups = (np.arange(1.0, count + 1) @ (1 - passes.take(rows, axis=1))).astype(np.intp)
-    masses = binned.masses[rows]
-    gains = np.where(binned.of_class[candidate.outcome][rows], masses, -masses)
-    totals = np.bincount(groups, gains, count + 1)
-    measures = np.array([(0, 0), *map(binned.measure, constraints)])
-    tests, size = measures.sum(axis=0)
-    worth = float(totals[0] - penalty * (RULE_SIZE + size)) if tests <= binned.most_tests else -np.inf
+    totals = near.totals.tolist()
+    measures = [(0, 0.0), *map(binned.measure, constraints)]
+    tests = binned.tests(candidate)
+    worth = totals[0] - penalty * binned.size(candidate) if tests <= binned.most_tests else -np.inf
     if not count and candidate.fixed is None:
         worth = -np.inf
     # From here on, entry i is about the rule without constraint i - 1.
-    saved, room = penalty * measures[:, 1], binned.most_tests - tests + measures[:, 0]
-    dropping = totals[1:] + saved[1:]
+    saved = [penalty * size for _, size in measures]
     if tests > binned.most_tests and count == 1:
         return None, worth
-    if (count > 1 or (count and candidate.fixed is not None)) and (
-        dropping.max() > _NOTHING or tests > binned.most_tests
-    ):
-        return candidate._replace(constraints=_without(constraints, int(dropping.argmax()))), worth
-    histograms = binned.histograms(rows, groups, gains, count + 1)
-    histograms[1:] += histograms[0]
+    if count > 1 or (count and candidate.fixed is not None):
+        dropping = [gain + size for gain, size in zip(totals[1:], saved[1:], strict=True)]
+        if max(dropping) > _NOTHING or tests > binned.most_tests:
+            return candidate._replace(constraints=_without(constraints, dropping.index(max(dropping)))), worth
+    room = [binned.most_tests - tests + own for own, _ in measures]
+    histograms, saving = near.histograms(binned), np.array(saved)[:, None]
     best, better = totals[0] + _NOTHING, None
     for block in binned.blocks:
-        cells = histograms[:, block.start : block.start + len(block.positions) * block.width]
-        options = _BestConstraints(cells.reshape(count + 1, -1, block.width), block, penalty, room)
+        options = _BestConstraints(block.of(histograms), block, penalty, room)
         for position in binned.directions.by_position.keys() & block.index_of.keys():
             options.keep_open(block.index_of[position], binned.open_side(position, candidate.outcome))
-        values = options.values + saved[:, None]
+        values = options.values + saving
         for place, (position, _) in enumerate(constraints, 1):
             if (index := block.index_of.get(position)) is not None:
                 own = values[place, index]
@@ -101,7 +94,7 @@ def _without(constraints: tuple[tuple[int, int], ...], place: int) -> tuple[tupl
 class _BestConstraints:
     """The best constraint on each feature of a block, for each histogram: its gain less its penalty."""
 
-    def __init__(self, histograms: Floats, block: FeatureBlock, penalty: float, room: Floats) -> None:
+    def __init__(self, histograms: Floats, block: FeatureBlock, penalty: float, room: list[float]) -> None:
         self._block, self._price = block, penalty
         self._present, missing = histograms[:, :, :-1], histograms[:, :, -1]
         test = penalty * block.cost_factor
