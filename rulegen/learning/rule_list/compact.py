@@ -34,8 +34,8 @@ _MOST_FEATURES = 64
 _LEAST_RATIO, _FEW_ROWS = 0.7, 2
 # The path ends where a test has to put right only so many rows, or such a share of them.
 _LAST_PENALTY, _LAST_SHARE = 0.5, 1 / 20_000
-# The held-out accuracy that a list must gain to be worth doubling.
-_WORTH_DOUBLING = 0.001
+# To be worth doubling, a list must gain this share of the held-out rows, and more of them than luck often gives.
+_WORTH_DOUBLING, _LUCKY_ROWS = 0.001, 6
 # A list that has grown by less than this has had too little chance to gain, and does not end the search.
 _FAIR_GROWTH = 1.5
 # With the held-out fifth, the rows are this many times as many, and so is what a test must put right.
@@ -63,6 +63,7 @@ class RegularisationPath:
     def best_step(self, held_out: Examples) -> int:
         """The step whose list does best on other rows, for its size."""
         judge = BinnedRows(held_out.sample(SEARCH_ROWS // 4), self._forest.bins)
+        price = max(_WORTH_DOUBLING * judge.masses.sum(), _LUCKY_ROWS)
         best, shorter = 0, self._found[0].rules.on(judge)
         for step, found in self._later_steps():
             longer = found.rules.on(judge)
@@ -71,7 +72,7 @@ class RegularisationPath:
                 # One who allows more rules minds neither their size nor the wait, so only a clear loss ends the search.
                 asked, ends = 0.0, gain < -math.sqrt(judge.variance(shorter.right != longer.right))
             else:
-                asked, ends = _WORTH_DOUBLING * judge.masses.sum() * math.log2(growth), growth > _FAIR_GROWTH
+                asked, ends = price * math.log2(growth), growth > _FAIR_GROWTH
             if gain > asked + 1e-9:
                 best, shorter = step, longer
             elif ends:
