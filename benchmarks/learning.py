@@ -1,6 +1,6 @@
 """Accuracy, size and speed of learning, beside the recorded baselines, scikit-learn and C5.0.
 
-    python -m benchmarks.learning ../shared [accuracy] [rare] [bands] [speed] [large] [id3]
+    python -m benchmarks.learning ../shared [accuracy] [large] [rare] [bands] [speed] [book] [summary] [wide] [id3]
 
 C5.0 is timed if `Rscript` is on the PATH, or named by RSCRIPT, and has the C50 package.
 Held-out figures are for `open=True`, so that a value which learning never met still gets a decision.
@@ -23,11 +23,15 @@ from sklearn.tree import DecisionTreeClassifier
 
 import rulegen
 from benchmarks.learning_tables import PublicTable, accuracy, decisions, public_tables
+from benchmarks.scaling import Shape, invented
 from benchmarks.timing import RULEGEN, command, motor_book, print_table, seconds, side_by_side
 from rulegen import RuleSet
 from rulegen.learning.evaluate.cross_validation import poisson_deviance
 
 Judge = Callable[[RuleSet, pd.DataFrame, str], float]
+
+# Accuracy on the held-out quarter, and tests.
+C50_ON_LARGE = {"diamonds": (0.7709, 2_712), "hotel": (0.8450, 264), "vote-2016": (0.8861, 82)}
 
 
 def cross_validated(table: PublicTable, judge: Judge, **options: Any) -> tuple[float, float]:
@@ -57,11 +61,32 @@ def accuracy_part(shared: Path) -> None:
             recorded = baselines[baselines["set"] == table.name].loc[list(peers.values()), ["accuracy", "conditions"]]
             results.append([*own, *recorded.to_numpy()])
             yield [table.name, *(f"{share:.3f}, {tests:.0f}" for share, tests in results[-1])]
-        shares, tests = np.array(results).T
-        means = zip(shares.mean(axis=1), np.exp(np.log(np.maximum(tests, 1)).mean(axis=1)), strict=True)
-        yield ["Mean, geometric mean", *(f"{share:.4f}, {size:.1f}" for share, size in means)]
+        yield _means(results)
 
     print_table(["Five-fold accuracy, tests", "`compact`", "`c45`", *peers], rows())
+
+
+def large_part(shared: Path) -> None:
+    results: list[list[tuple[float, float]]] = []
+
+    def rows() -> Iterator[list[str]]:
+        for name, recorded in C50_ON_LARGE.items():
+            frame = pd.read_parquet(shared / "tables" / "large" / f"{name}.parquet")
+            held, target = frame.pop("held_out").astype(bool), str(frame.columns[-1])
+            learned = (
+                rulegen.learn(frame[~held], target, open=True, balance="off", max_rules=most) for most in (None, 1_000)
+            )
+            results.append([*((accuracy(rules, frame[held], target), rules.test_count) for rules in learned), recorded])
+            yield [name, *(f"{share:.4f}, {tests:,.0f}" for share, tests in results[-1])]
+        yield _means(results)
+
+    print_table(["Held-out accuracy, tests", "`compact`", "With `--max-rules 1000`", "C5.0 rules (recorded)"], rows())
+
+
+def _means(results: Sequence[Any]) -> list[str]:
+    shares, tests = np.array(results).T
+    means = zip(shares.mean(axis=1), np.exp(np.log(np.maximum(tests, 1)).mean(axis=1)), strict=True)
+    return ["Mean, geometric mean", *(f"{share:.4f}, {size:.1f}" for share, size in means)]
 
 
 def rare_part(shared: Path) -> None:
@@ -113,33 +138,56 @@ def speed_part(shared: Path) -> None:
     rows = {each.name: [*own, other] for each, own, other in zip(tables, times, peer, strict=True)}
     rows["Total"] = list(np.sum(list(rows.values()), axis=0))
     print_table(
-        ["Seconds to fit", "`compact`", "scikit-learn tree", "C5.0 rules"],
-        ([name, *map(_seconds_text, taken)] for name, taken in rows.items()),
+        ["Seconds to fit", "`compact`", "scikit-learn tree", "C5.0 rules", "Times as fast as C5.0"],
+        ([name, *map(_figure, (*taken, taken[2] / taken[0]))] for name, taken in rows.items()),
     )
 
 
-def large_part(shared: Path) -> None:
+def book_part(shared: Path) -> None:
     held_out = motor_book(shared, 100_000, seed=2)
 
-    def row(count: int) -> list[str]:
+    def row(count: int, runs: int) -> list[str]:
         book, found = motor_book(shared, count), list[RuleSet]()
-        own = seconds(lambda: found.append(rulegen.learn(book, "risk_class")), runs=1)
-        tree = seconds(partial(fit_tree, book), runs=1)
-        with tempfile.TemporaryDirectory() as folder:
-            book.to_csv(path := Path(folder) / "book.csv", index=False)
-            whole = command(*RULEGEN, "learn", path, "--target", "risk_class", runs=1)
-            # C5.0 rules does not finish a million rows in a quarter of an hour.
-            (peer,) = c50_seconds([path]) if count <= 100_000 else [np.nan]
+        own, tree = side_by_side(
+            [lambda: found.append(rulegen.learn(book, "risk_class")), partial(fit_tree, book)], runs
+        )
         quality = [f"{accuracy(found[0], held_out, 'risk_class'):.4f}", str(found[0].test_count)]
-        return [
-            f"{count:,}",
-            *quality,
-            *map(_seconds_text, (own, tree, peer, whole.seconds)),
-            f"{whole.megabytes:,.0f}",
-        ]
+        return [f"{count:,}", *quality, *map(_figure, (own, tree, tree / own))]
 
-    times = ["`rulegen.learn`, s", "scikit-learn tree, s", "C5.0 rules, s", "Command with its summary, s", "Its MB"]
-    print_table(["Rows of the invented motor book", "Accuracy", "Tests", *times], map(row, (100_000, 1_000_000)))
+    times = ["`rulegen.learn`, s", "scikit-learn tree, s", "Times as fast"]
+    print_table(
+        ["Rows of the invented motor book", "Accuracy", "Tests", *times], map(row, (100_000, 1_000_000), (3, 1))
+    )
+
+
+def summary_part(shared: Path) -> None:
+    """The command beside the function, both on a CSV file. Start-up is the command's time on fourteen rows."""
+    start_up = command(*RULEGEN, "learn", Path(__file__).parent.parent / "examples" / "tennis.csv").seconds
+
+    def row(count: int, runs: int) -> list[str]:
+        with tempfile.TemporaryDirectory() as folder:
+            motor_book(shared, count).to_csv(path := Path(folder) / "book.csv", index=False)
+            own = seconds(partial(rulegen.learn, path, "risk_class"), runs)
+            whole = command(*RULEGEN, "learn", path, "--target", "risk_class", runs=runs)
+        taken = whole.seconds - start_up
+        return [f"{count:,}", *map(_figure, (own, taken, taken / own)), f"{whole.megabytes:,.0f}"]
+
+    print_table(
+        ["Rows of the motor book", "`rulegen.learn`, s", "Command less start-up, s", "Ratio", "Its MB"],
+        map(row, (4_000, 20_000, 100_000, 1_000_000), (3, 3, 3, 1)),
+    )
+
+
+def wide_part(_: Path) -> None:
+    def row(columns: int) -> list[str]:
+        frame, found = invented(Shape(rows=20_000, columns=columns))[2], list[RuleSet]()
+        learning, held_out = frame[:10_000], frame[10_000:]
+        times = side_by_side([lambda: found.append(rulegen.learn(learning, "class")), partial(fit_tree, learning)])
+        quality = [f"{accuracy(found[0], held_out, 'class'):.4f}", str(found[0].test_count)]
+        return [str(columns), *quality, *map(_figure, times)]
+
+    header = ["Columns of 10,000 invented rows", "Accuracy", "Tests", "`rulegen.learn`, s", "scikit-learn tree, s"]
+    print_table(header, map(row, (50, 500)))
 
 
 def id3_part(shared: Path) -> None:
@@ -170,11 +218,20 @@ def c50_seconds(paths: Sequence[Path]) -> list[float]:
     return list(map(float, subprocess.check_output([rscript, script, *paths], text=True).split()))
 
 
-def _seconds_text(taken: float) -> str:
-    return "not run" if np.isnan(taken) else f"{taken:.2f}"
+def _figure(measured: float) -> str:
+    return "not run" if np.isnan(measured) else f"{measured:.2f}"
 
 
-PARTS = {"accuracy": accuracy_part, "rare": rare_part, "bands": bands_part, "speed": speed_part, "large": large_part}
+PARTS = {
+    "accuracy": accuracy_part,
+    "large": large_part,
+    "rare": rare_part,
+    "bands": bands_part,
+    "speed": speed_part,
+    "book": book_part,
+    "summary": summary_part,
+    "wide": wide_part,
+}
 
 if __name__ == "__main__":
     for part in sys.argv[2:] or PARTS:
