@@ -1,6 +1,10 @@
-"""How fast the exports are written and run: `python -m benchmarks.exports_speed`. The rules and rows are invented."""
+"""How fast the exports are written and run: `python -m benchmarks.exports_speed`. The rules and rows are invented.
+
+With `sql`, only the first table: the time of each form of the SQL, over that of a bare CASE.
+"""
 
 import random
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -28,14 +32,8 @@ input cover  text
 """
 RANGES = {"age": (16, 110), "km": (0, 60_000), "worth": (0, 90_000), "claims": (0, 40)}
 TEXTS = {"region": ["north", "east", "south", "west"], "cover": ["full", "third party", "fleet"]}
-TABLE = """
-CREATE TABLE book AS SELECT
-  (16 + floor(random() * 95))::int AS age, random() * 60000 AS km, random() * 90000 AS worth,
-  floor(random() * 41)::int AS claims,
-  (ARRAY['north', 'east', 'south', 'west'])[1 + floor(random() * 4)::int] AS region,
-  (ARRAY['full', 'third party', 'fleet'])[1 + floor(random() * 3)::int] AS cover
-FROM generate_series(1, {rows})
-"""
+COLUMNS = "age int, km double precision, worth double precision, claims int, region varchar(9), cover varchar(12)"
+FORMS = ("`CASE`", "`SELECT`, view, dbt", "`--explain`", "`--where`", "`--plain`", "`--plain --where`")
 
 
 def tree(leaves: int) -> RuleSet:
@@ -75,10 +73,23 @@ def rule_list(length: int) -> RuleSet:
     )
 
 
+def scorecard(length: int) -> RuleSet:
+    """Points for rules of one test, cut into three bands."""
+    rng = random.Random(length)
+    tests = [f"{name} > {rng.randint(*RANGES[name])}" for name in rng.choices(list(RANGES), k=length - 4)]
+    tests += [f'{name} = "{text}"' for name, texts in TEXTS.items() for text in texts[:2]]
+    points = " ".join(f"if {test} then {rng.choice((-1, 1)) * rng.randint(3, 20)}" for test in tests)
+    bands = "decide class by first match if points < -15 then A if points < 15 then B otherwise C"
+    return rulegen.parse(f"{INPUTS} decide points by sum {points} {bands}")
+
+
 def bare_case(rules: RuleSet) -> str:
     """What one would write by hand: the same tests, with no guard and no cast."""
     decision = rules.goal()
     whens = " ".join(f'WHEN {condition_text(rule.condition)} THEN "{rule.outcome}"' for rule in decision.rules)
+    if card := rules.decision_named.get("points"):
+        parts = (f"CASE WHEN {condition_text(rule.condition)} THEN {rule.outcome} ELSE 0 END" for rule in card.rules)
+        whens = whens.replace("points", f"({' + '.join(parts)})")
     default = f'ELSE "{decision.otherwise.outcome}"' if decision.otherwise else ""
     return f"CASE {whens} {default} END".replace('"', "'")
 
@@ -106,19 +117,47 @@ def deciding_rows() -> Iterator[tuple[str, ...]]:
         yield name, *(f"{taken / len(records) * 1e6:.2f}" for taken in side_by_side(works))
 
 
-def query_rows(database: Database) -> Iterator[tuple[str, ...]]:
-    database.execute(TABLE.format(rows=ROWS), "ANALYZE book")
-    for name, rules in (
-        ("list of 10", rule_list(10)),
-        ("list of 50", rule_list(50)),
-        ("50 paths", tree(50)),
-        ("500 paths", tree(500)),
-    ):
-        cases = [bare_case(rules), rulegen.export(rules, dialect=database.dialect.name)]
-        queries = [f"SELECT {case} AS class, count(*) FROM book GROUP BY 1 ORDER BY 1" for case in cases]
-        assert database.rows(queries[0]) == database.rows(queries[1])
-        bare, exported = side_by_side([partial(database.rows, query) for query in queries])
-        yield database.engine, name, f"{bare:.3f}", f"{exported:.3f}", f"{exported / bare:.2f}"
+def fill_book(database: Database, rows: int) -> None:
+    records = invented_records(10_000)
+    values = ", ".join(str(tuple(record[name] for name in [*RANGES, *TEXTS])) for record in records)
+    database.execute(
+        f"CREATE TABLE sample_rows ({COLUMNS})",
+        f"INSERT INTO sample_rows VALUES {values}",
+        f"CREATE TABLE book ({COLUMNS})",
+        *["INSERT INTO book SELECT * FROM sample_rows"] * (rows // len(records)),
+        "ANALYZE TABLE book" if database.dialect.name == "mysql" else "ANALYZE book",
+    )
+
+
+def query_rows(database: Database, rows: int) -> Iterator[tuple[str, ...]]:
+    """A `SELECT` is asked for its outcome, or its reason; a condition stands beside `WHERE CASE ... END = 'A'`."""
+    fill_book(database, rows)
+    books = {"list of 10": rule_list(10), "list of 50": rule_list(50), "50 paths": tree(50), "scorecard": scorecard(20)}
+    for name, rules in books.items():
+        export, bare = partial(rulegen.export, rules, dialect=database.dialect.name), bare_case(rules)
+        counting, selecting = "SELECT {}, count(*) FROM {} GROUP BY 1 ORDER BY 1", "SELECT count(*) FROM book WHERE {}"
+        by_hand = [counting.format(bare, "book"), selecting.format(f"{bare} = 'A'")]
+        # Each form, after the place of the query that it stands beside.
+        forms = [
+            (0, counting.format(export(), "book")),
+            (0, counting.format("class_decided", f"({export(table='book')}) t")),
+            (0, counting.format("class_reason", f"({export(table='book', explain=True)}) t")),
+            (1, selecting.format(export(where="A"))),
+            (0, counting.format(export(plain=True), "book")),
+            (1, selecting.format(export(plain=True, where="A"))),
+        ]
+        answers = list(map(database.rows, by_hand))
+        assert all("class_reason, count" in query or database.rows(query) == answers[place] for place, query in forms)
+        taken = side_by_side([partial(database.rows, query) for query in (*by_hand, *(query for _, query in forms))])
+        ratios = (f"{each / taken[place]:.2f}" for each, (place, _) in zip(taken[2:], forms, strict=True))
+        yield database.engine, name, f"{taken[0] / rows * 1e9:.0f}", *ratios
+
+
+def sql_rows() -> Iterator[tuple[str, ...]]:
+    with running("postgres") as postgres, running("mariadb") as mariadb:
+        for url, rows in (("duckdb://", ROWS), (postgres, ROWS // 4), ("sqlite://", ROWS // 5), (mariadb, ROWS // 10)):
+            with connect(url, writing=True) as database:
+                yield from query_rows(database, rows)
 
 
 def running_rows(large: dict[str, RuleSet], servers: list[Database]) -> Iterator[tuple[str, ...]]:
@@ -139,14 +178,14 @@ def writing_rows(large: dict[str, RuleSet]) -> Iterator[tuple[str, ...]]:
 
 def main() -> None:
     LOGGER.disabled = True
+    print_table(("Engine", "Rules", "Bare `CASE`, ns a row", *FORMS), sql_rows())
+    if sys.argv[1:] == ["sql"]:
+        return
     print_table(("Rules", "Exported Python, µs a record", "`rulegen.decide`, µs"), deciding_rows())
-    with running("postgres") as postgres, connect(postgres, writing=True) as server, connect("duckdb://") as duckdb:
-        heading = ("Engine", "Rules", f"Bare CASE, s for {ROWS:,} rows", "Exported, s", "Ratio")
-        print_table(heading, (row for database in (duckdb, server) for row in query_rows(database)))
-        large = {"10,000 paths": tree(10_000), "list of 10,000": rule_list(10_000)}
-        print_table(("Seconds to export", "Python", "Prolog", "HTML", "SQL", "SQL `--table`"), writing_rows(large))
-        with running("mariadb") as url, connect(url) as mariadb:
-            print_table(("Rules", "Engine", "Records", "Mismatches"), running_rows(large, [server, mariadb]))
+    large = {"10,000 paths": tree(10_000), "list of 10,000": rule_list(10_000)}
+    print_table(("Seconds to export", "Python", "Prolog", "HTML", "SQL", "SQL `--table`"), writing_rows(large))
+    with running("postgres") as postgres, running("mariadb") as url, connect(postgres) as one, connect(url) as other:
+        print_table(("Rules", "Engine", "Records", "Mismatches"), running_rows(large, [one, other]))
 
 
 if __name__ == "__main__":
