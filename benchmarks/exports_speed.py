@@ -6,6 +6,7 @@ With `sql`, only the first table: the time of each form of the SQL, over that of
 import random
 import sys
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -94,6 +95,17 @@ def bare_case(rules: RuleSet) -> str:
     return f"CASE {whens} {default} END".replace('"', "'")
 
 
+def bare_reason(rules: RuleSet) -> str:
+    """The reason, looked up from a bare CASE that gives the rule's id."""
+    decision = rules.goal()
+    ids = [replace(rule, outcome=decision.label(place)) for place, rule in enumerate(decision.all_rules)]
+    marked = replace(decision, rules=tuple(ids[: len(decision.rules)]), otherwise=decision.otherwise and ids[-1])
+    case = bare_case(replace(rules, decisions=(*rules.decisions[:-1], marked)))
+    reasons = [*(condition_text(rule.condition) for rule in decision.rules), "no other rule matches"]
+    whens = (f"WHEN '{rule.outcome}' THEN '{reason}'" for rule, reason in zip(ids, reasons, strict=False))
+    return f"CASE {case} {' '.join(whens)} END"
+
+
 def invented_records(count: int) -> list[dict[str, object]]:
     rng = random.Random(0)
     return [
@@ -130,26 +142,30 @@ def fill_book(database: Database, rows: int) -> None:
 
 
 def query_rows(database: Database, rows: int) -> Iterator[tuple[str, ...]]:
-    """A `SELECT` is asked for its outcome, or its reason; a condition stands beside `WHERE CASE ... END = 'A'`."""
+    """Each form beside the bare query for the same thing: the outcome, the reason, or the rows with one outcome."""
     fill_book(database, rows)
     books = {"list of 10": rule_list(10), "list of 50": rule_list(50), "50 paths": tree(50), "scorecard": scorecard(20)}
     for name, rules in books.items():
         export, bare = partial(rulegen.export, rules, dialect=database.dialect.name), bare_case(rules)
         counting, selecting = "SELECT {}, count(*) FROM {} GROUP BY 1 ORDER BY 1", "SELECT count(*) FROM book WHERE {}"
-        by_hand = [counting.format(bare, "book"), selecting.format(f"{bare} = 'A'")]
+        by_hand = [
+            counting.format(bare, "book"),
+            selecting.format(f"{bare} = 'A'"),
+            counting.format(bare_reason(rules), "book"),
+        ]
         # Each form, after the place of the query that it stands beside.
         forms = [
             (0, counting.format(export(), "book")),
             (0, counting.format("class_decided", f"({export(table='book')}) t")),
-            (0, counting.format("class_reason", f"({export(table='book', explain=True)}) t")),
+            (2, counting.format("class_reason", f"({export(table='book', explain=True)}) t")),
             (1, selecting.format(export(where="A"))),
             (0, counting.format(export(plain=True), "book")),
             (1, selecting.format(export(plain=True, where="A"))),
         ]
         answers = list(map(database.rows, by_hand))
-        assert all("class_reason, count" in query or database.rows(query) == answers[place] for place, query in forms)
+        assert all(database.rows(query) == answers[place] for place, query in forms)
         taken = side_by_side([partial(database.rows, query) for query in (*by_hand, *(query for _, query in forms))])
-        ratios = (f"{each / taken[place]:.2f}" for each, (place, _) in zip(taken[2:], forms, strict=True))
+        ratios = (f"{each / taken[place]:.2f}" for each, (place, _) in zip(taken[len(by_hand) :], forms, strict=True))
         yield database.engine, name, f"{taken[0] / rows * 1e9:.0f}", *ratios
 
 

@@ -16,7 +16,7 @@ from rulegen.exports.sql.files import Naming, to_sql
 from rulegen.rules.lowering import lowered
 from rulegen.rules.model import Source
 from tests.engines.conftest import empty_file
-from tests.exports.conftest import DATABASES
+from tests.exports.conftest import DATABASES, SQL_ENGINES
 from tests.random_computing_rules import random_computing_rule_set
 
 NUMBERS = [None, 0, 1, 2, -7, 0.1, 0.5, -0.5, 2.5, 1.005, 0.49999999999999994, -1e-20, 2**52 + 1, 1e19, -1e30]
@@ -114,10 +114,10 @@ CORNERS = {
 
 
 @pytest.fixture
-def run(request):
+def run(connected):
     def run(engine, text, records):
         judge = Judge(rulegen.parse(text))
-        with connect(f"{engine}://" if engine in ("sqlite", "duckdb") else request.getfixturevalue(engine)) as database:
+        with connected(engine) as database:
             result = Suite([(judge, records)]).on_database(database)
         assert (result.failed, result.examples) == (None, [])
         assert result.records > len(records) / 2
@@ -125,7 +125,7 @@ def run(request):
     return run
 
 
-@pytest.mark.parametrize("engine", DATABASES)
+@pytest.mark.parametrize("engine", SQL_ENGINES)
 @pytest.mark.parametrize(("text", "values"), CORNERS.values(), ids=CORNERS)
 def test_every_function_and_test_agrees_with_the_evaluator(run, engine, text, values):
     run(engine, text, [{"x": x, "y": y} for x, y in product(values, repeat=2)])

@@ -128,6 +128,11 @@ def test_the_condition_is_exact_on_a_column_of_this_type(request, tmp_path, engi
         ("decide a, b if x > 1 then 0, up otherwise 2, down", {"where": "0", "alias": "p"}, "(p.x > 1)"),
         ("input x number optional decide d if x > 1 then a", {"where": "a"}, "( x > 1 AND x IS NOT NULL )"),
         (
+            "input x date decide d if year(x) + 1 > 2020 then 1",
+            {},
+            "CASE WHEN extract(YEAR FROM x) + 1 > 2020 THEN 1 END",
+        ),
+        (
             "input x integer input y integer decide d if x / y > 0.5 then 1",
             {},
             "CASE WHEN 1.0 * x / NULLIF(y, 0) > 0.5 THEN 1 END",
@@ -294,3 +299,12 @@ def test_bad_usage_says_what_to_do(cli, tmp_path, arguments, message):
     result = cli(arguments[0], "m.rules", *arguments[1:])
     assert (result.status, result.out) == (2, "")
     assert message in result.err
+
+
+@pytest.mark.parametrize("engine", ["duckdb", SERVERS[0]])
+def test_an_input_may_be_named_like_an_added_column_or_share_its_own(on, engine):
+    rules = rulegen.parse("input problem number input b number optional decide d if problem > 1 and b = 2 then 1")
+    assert_agrees(rulegen.verify(rules, rename={"problem": "x"}, **on(engine)))
+    with connect(on(engine).get("db", "duckdb://")) as database:
+        sql = rulegen.export(rules, dialect=engine, table="one", rename={"problem": "x", "b": "x"})
+        assert database.rows(f"WITH one AS (SELECT 2 AS x) SELECT d_decided FROM ({sql}) t") == [(1,)]

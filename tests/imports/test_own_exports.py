@@ -51,3 +51,14 @@ def test_an_export_that_computes_reads_back_with_its_own_inputs(dialect, options
         assert evaluate(back, record)["offer"] == right, (record, str(back))
         outcomes.add(right)
     assert len(outcomes) == 3
+
+
+def test_a_mysql_export_of_the_first_release_reads_back():
+    back = read(
+        "-- For MySQL and MariaDB (--dialect mysql).\n"
+        "-- Decides d. Written by rulegen from the rules with fingerprint 07052090.\n"
+        "CASE WHEN CONCAT(`x`) NOT REGEXP '^([-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?)?$' THEN NULL\n"
+        "WHEN IF(LENGTH(`x`) > 0, `x` + 0e0, NULL) > 0.5e0 THEN 1 END"
+    )
+    assert list(back.input_named) == ["x"]
+    assert evaluate(back, {"x": 1}) == {"d": 1}

@@ -83,6 +83,9 @@ class Suite:
                     if self.deployed
                     else fresh_forms(judge, dialect, self.naming)
                 )
+            if self.deployed and (judge.form.where is not None if forms.select else judge.form.explain):
+                form, option = ("a SELECT", "--where") if forms.select else ("an expression", "--explain")
+                raise RulegenError(f"{self.deployed.name} is {form}, so {option} is not for it")
             names = self.naming.column_names(judge.program, dialect)
             columns = {column: rules.input_named[name] for name, column in names.items()}
             if dialect.refuses_overflow:

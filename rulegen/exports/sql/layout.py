@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from rulegen.exports.sql.dialect import Dialect
 
@@ -85,4 +86,5 @@ def as_operand(lines: Sequence[str]) -> str:
 
 
 def unfolded(lines: Iterable[str]) -> list[str]:
-    return [each for line in lines for each in line.replace(BREAK, BREAK + indent_of(line)).split(BREAK)]
+    parted = (line.replace(BREAK, BREAK + indent_of(line)).split(BREAK) if BREAK in line else [line] for line in lines)
+    return list(chain.from_iterable(parted))

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from rulegen.exports.plan import Plan
 from rulegen.exports.sql.dialect import Dialect
 from rulegen.exports.sql.form import DEFAULT_FORM, Form
-from rulegen.exports.sql.layout import indented, listed, unfolded
-from rulegen.exports.sql.steps import AddedNames, Step, Steps
+from rulegen.exports.sql.layout import indented, listed
+from rulegen.exports.sql.steps import AddedNames, Step, Steps, repeats
 from rulegen.rules.program import Program
 
 
@@ -32,10 +33,14 @@ def exported_select(
     SQLite and DuckDB read the first of two columns of one name, and the source's own are unknown.
     """
     alias = table_alias(dialect, columns.values())
-    is_lateral = bool(dialect.lateral_join) and not dialect.is_plain
+    # Behind a fence, a lateral join is a subquery for each row, which takes several times as long.
+    is_fenced = dialect.fence and repeats(Plan(program, list(added.outcomes)), dialect)
+    is_lateral = bool(dialect.lateral_join) and not (dialect.is_plain or is_fenced)
     if is_lateral:
         columns = {name: f"{alias}.{column}" for name, column in columns.items()}
-    steps = Steps(program, dialect, added, columns, form)
+    steps = Steps(
+        program, dialect, added, columns, form, is_lateral or bool(dialect.excluding and not dialect.is_plain)
+    )
     if is_lateral:
         return _joined(dialect, steps, list(_step_names(steps.steps, "")), source, alias)
     return _chained(dialect, steps, list(_step_names(steps.steps, source)), source, alias)
@@ -60,7 +65,7 @@ def _step_names(steps: Sequence[Step], table: str) -> Iterator[str]:
 
 def _fence(dialect: Dialect, steps: Steps) -> list[str]:
     """It may also keep a caller's WHERE from reaching the table's indexes, so it must earn its place."""
-    return [dialect.fence] if dialect.fence and steps.repeats else []
+    return [dialect.fence] if steps.needs_fence else []
 
 
 def _chained(dialect: Dialect, steps: Steps, names: Sequence[str], source: str, alias: str) -> list[str]:
@@ -75,7 +80,7 @@ def _chained(dialect: Dialect, steps: Steps, names: Sequence[str], source: str, 
             lines += [")", *select] if place else select
         else:
             lines += [f"{'),' if place else 'WITH'} {names[place]} AS (", *indented(select + _fence(dialect, steps))]
-    return unfolded(lines)
+    return lines
 
 
 def _joined(dialect: Dialect, steps: Steps, names: Sequence[str], source: str, alias: str) -> list[str]:

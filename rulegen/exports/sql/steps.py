@@ -1,5 +1,6 @@
 """What a SELECT works out, in steps: the inputs, their check, then each `let` and each decision once."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
@@ -13,7 +14,7 @@ from rulegen.exports.sql.growth import growth
 from rulegen.exports.sql.guards import input_faults, read_once
 from rulegen.exports.sql.layout import suffixed, when
 from rulegen.exports.sql.terms import Terms
-from rulegen.rules.conditions import Between, Compare, each_test
+from rulegen.rules.conditions import Between, Compare, Test, each_test
 from rulegen.rules.model import Input
 from rulegen.rules.printing import assumption_text
 from rulegen.rules.program import ComputedNode, DecisionNode, Node, Program
@@ -22,6 +23,7 @@ from rulegen.rules.terms import Operation, names_read
 
 # Each copy of a computed value that an engine makes holds the guards of all the inputs.
 _MOST_COPIED_GUARDS = 200
+_LONGEST_LABEL = 50
 
 Role = Literal["input", "checked", "computed", "matched", "decided"]
 
@@ -61,10 +63,19 @@ class Step(NamedTuple):
 
 
 class Steps:
-    """In an export, the problem and the rules are given in words, and not by position."""
+    """In an export, the problem and the rules are given in words, and not by position.
+
+    With `reads_inputs`, the first step holds each input as the later ones read it.
+    """
 
     def __init__(
-        self, program: Program, dialect: Dialect, added: AddedNames, columns: Mapping[str, str], form: Form
+        self,
+        program: Program,
+        dialect: Dialect,
+        added: AddedNames,
+        columns: Mapping[str, str],
+        form: Form,
+        reads_inputs: bool = False,
     ) -> None:
         self._dialect, self._added = dialect, added
         self.steps: list[Step] = []
@@ -75,17 +86,13 @@ class Steps:
         # If the last step holds computed values, their depth in the chain. Others of that depth can join them.
         self._depth: int | None = None
         plan = Plan(program, list(added.outcomes))
-        if dialect.is_for_people and not dialect.is_plain and (dialect.lateral_join or dialect.excluding):
+        if reads_inputs:
             program, columns = self._read_inputs(plan, columns)
         self._program, self._terms = program, Terms(program, dialect, columns, self._keep)
         self._cases = Cases(self._terms, 0 if form.flat else dialect.nesting)
         done = [] if dialect.is_plain else self._check()
         self._add_nodes([node for node in plan.nodes if node not in done])
-        size, guards = growth(plan.nodes), 0 if dialect.is_plain else len(columns)
-        # Whether an engine that copies each step into its uses would do far too much.
-        self.repeats = bool(
-            self._kept or added.matched or not size.is_harmless or size.computed * guards > _MOST_COPIED_GUARDS
-        )
+        self.needs_fence = bool(dialect.fence and (self._kept or added.matched or repeats(plan, dialect)))
 
     def _read_inputs(self, plan: Plan, columns: Mapping[str, str]) -> tuple[Program, dict[str, str]]:
         """The rules as they read the new step, and the column that each input's guard is given."""
@@ -93,19 +100,27 @@ class Steps:
         tests = (test for arm in plan.arms() for test in each_test(arm.condition))
         exact = plan.operands | {test.name for test in tests if not _is_by_order(test)}
         taken = set[str]()
-        for place, (name, declared) in enumerate(plan.program.inputs.items(), 1):
-            # Not the input's own name, where the engine might refuse that or take it for another.
-            is_simple = name.isascii() and name.replace(" ", "_").isidentifier() and len(name) < 50
-            label = name if is_simple and name.lower() not in taken else f"{place}"
-            taken.add(label.lower())
-            alias = dialect.identifier(label if dialect.lateral_join else self._added.other(f"{label}_input"))
-            stored = f"input.{alias}" if dialect.lateral_join else alias
+        for name, declared in plan.program.inputs.items():
+            if not dialect.lateral_join:
+                alias = stored = self._input_column(name)
+            else:
+                # The column's own name differs from every added one. Two inputs may be read from one column.
+                alias = columns[name].partition(".")[2]
+                if alias.lower() in taken:
+                    alias = self._input_column(name)
+                taken.add(alias.lower())
+                stored = f"input.{alias}"
             if once := read_once(dialect, declared, stored, name in exact):
                 step.columns[alias], inputs[name] = [once[0].format(columns[name])], once[1]
             else:
                 step.columns[alias], inputs[name], columns[name] = [columns[name]], declared, stored
         self.steps += [step] if step.columns else []
         return replace(plan.program, inputs=inputs), columns
+
+    def _input_column(self, name: str) -> str:
+        """The input may have been given another column because no engine takes its own name."""
+        words = "_".join(re.findall(r"[^\W_]+", name))[:_LONGEST_LABEL]
+        return self._dialect.identifier(self._added.other(f"{words}_input"))
 
     def _check(self) -> list[Node]:
         """Gives the nodes that it had to work out."""
@@ -206,5 +221,11 @@ class Steps:
         return f"CASE WHEN {self._problem} IS NULL THEN {sql} END" if self._problem else sql
 
 
-def _is_by_order(test: object) -> bool:
+def repeats(plan: Plan, dialect: Dialect) -> bool:
+    """Whether an engine that copies each step into its uses would do far too much."""
+    size, guards = growth(plan.nodes), 0 if dialect.is_plain else len(plan.program.inputs)
+    return not size.is_harmless or size.computed * guards > _MOST_COPIED_GUARDS
+
+
+def _is_by_order(test: Test) -> bool:
     return isinstance(test, Between) or (isinstance(test, Compare) and test.operator not in ("=", "!="))

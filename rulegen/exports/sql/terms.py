@@ -140,7 +140,7 @@ class Terms:
         match name:
             case "+" | "-" | "*" | "/":
                 left, right = (self._shortened(self._term(each)) for each in term.operands)
-                return self._arithmetic(name, left, right)
+                return self._arithmetic(name, left, right, all(map(self._is_whole, term.operands)))
             case "negate":
                 value = self._shortened(self._term(term.operands[0]))
                 # Two minus signs would start a comment.
@@ -174,15 +174,19 @@ class Terms:
             case _:
                 assert_never(name)
 
-    def _arithmetic(self, sign: Sign, left: Sql, right: Sql) -> Sql:
+    def _arithmetic(self, sign: Sign, left: Sql, right: Sql, are_whole: bool) -> Sql:
         limits = [left.bounds, right.bounds]
         undefined = may_be_undefined(sign, limits)
         makes_nan = not (left.bounds.is_finite or right.bounds.is_finite) if sign == "/" else undefined
-        if not right.is_double:
-            left = self.double(left)
+        # Small whole numbers come out the same in any type.
+        stays_whole = (
+            self.dialect.is_plain and are_whole and sign != "/" and max(map(abs, bounds(sign, limits))) < 2**31
+        )
         left, right = _beside_double(left), _beside_double(right)
-        if sign == "/" and self.dialect.is_plain and "." not in f"{left.beside_double}{right.beside_double}":
+        if self.dialect.is_plain and sign == "/" and (left.is_double or right.is_double):
             left = replace(left, text=self.dialect.plain_dividend.format(left.bracketed(_PRODUCT)), precedence=_PRODUCT)
+        elif not (right.is_double or stays_whole):
+            left = self.double(left)
         if sign == "/" and right.bounds.holds(0):
             right = replace(right, text=f"NULLIF({right.text}, 0)", precedence=_ATOM)
         # Brackets on the right are kept even round the same sign, since doubles are not associative.
@@ -192,10 +196,14 @@ class Terms:
             "number",
             left.optional or right.optional or undefined,
             bounds(sign, limits),
-            is_double=True,
+            is_double=not stays_whole,
             may_be_nan=left.may_be_nan or right.may_be_nan or makes_nan,
             precedence=precedence,
         )
+
+    def _is_whole(self, term: Term) -> bool:
+        kind = term.kind if isinstance(term, Operation) else type_of(term, self.program.types).kind
+        return kind == "integer" or type(term) is int
 
     def _call(
         self, name: str, parts: Sequence[Sql], kind: Kind, limits: Interval = ANYTHING, is_double: bool = False

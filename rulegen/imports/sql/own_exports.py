@@ -40,6 +40,8 @@ _FUNCTIONS = {
     "ends with": f"ENDS_WITH({_EXACT_TEXT}, {{1}})",
     "contains": f"CONTAINS({_EXACT_TEXT}, {{1}})",
 }
+# Exports that are already deployed have this guard for a number on MySQL.
+_EARLIER_GUARD = "CONCAT({0}) NOT REGEXP '^([-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?)?$'"
 _ABOUT_RULES = ("rule", "reason", "confidence", "observed")
 
 
@@ -150,6 +152,8 @@ def _rewrites(dialect: Dialect, syntax: str) -> Iterator[_Rewrite]:
         kind = "number" if reading.present == dialect.readings["number"].present else kind
         for form in filter(None, (reading.value, reading.present, reading.guarded)):
             yield from rewrite(form, _READ_AS[kind], kind != "text")
+    if dialect.name == "mysql":
+        yield from rewrite(_EARLIER_GUARD, "FALSE", True)
     for name, meaning in _FUNCTIONS.items():
         # A minus sign alone may also stand between numbers.
         if name in dialect.functions and dialect.function(name) != Dialect.functions["days"]:
