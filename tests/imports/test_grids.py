@@ -251,6 +251,19 @@ def test_a_struck_out_rule_is_left_out_and_said_to_be(tmp_path):
     assert "Sheet1!A5 is struck out" in str(rulegen.import_rules(path))
 
 
+@pytest.mark.parametrize("word", ["Any.", "ａｎｙ", "don’t care"])
+def test_any_as_it_is_typed(tmp_path, word):
+    assert logic(workbook(tmp_path, f"age|job|fee\n<25|pilot|9\n25+|{word}|1"))[2] == "if age >= 25 then 1"
+
+
+def test_a_workbook_whose_directory_is_damaged(tmp_path):
+    content = (path := workbook(tmp_path, PLAIN)).read_bytes()
+    # The directory's offset, from which those of the files are worked out.
+    path.write_bytes(content[:-3] + b"\x7f" + content[-2:])
+    with pytest.raises(RulegenError, match="is damaged"):
+        logic(path)
+
+
 def test_blanks_and_words_for_no_value(tmp_path):
     rows = "age|smoker|fee\n<25|yes|9\n|no|n/a\n25+|-|1"
     assert logic(workbook(tmp_path, rows))[2] == 'if smoker = "no" then missing'

@@ -9,7 +9,7 @@ from rulegen.imports.grids.scalars import NUMBER, QUOTED, SCALAR, Marks, Unclear
 from rulegen.rules.conditions import Compare, Condition, Missing, Operator
 from rulegen.rules.expressions import Name
 
-ANY = re.compile(r"[-–—*]|--|any|all|anything|any value|either|don't care|irrelevant|")
+ANY = re.compile(r"[-–—*]|--|(?:any|all|anything|any value|either|don't care|irrelevant)\.?|")
 OTHERWISE = re.compile(r"otherwise|else|all other cases|in all other cases")
 OTHERS = re.compile(r"(all|any) others?|(anything|everything) else|else|otherwise")
 _BLANK = re.compile(r"blank|missing|null|(is |\()(blank|empty|missing|null)\)?")

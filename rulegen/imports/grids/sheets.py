@@ -21,6 +21,7 @@ from rulegen.imports.grids.styles import Style, Styles
 from rulegen.rules.expressions import Span
 from rulegen.rules.spelling import plain_text
 from rulegen.rules.values import Value, number
+from rulegen.tables.convert.folding import folded
 from rulegen.tables.read.separators import likely_separator, stated_separator
 from rulegen.tables.read.sheet_scans import SheetScans
 from rulegen.tables.read.text_files import TextFile
@@ -30,7 +31,7 @@ MOST_UNPACKED = 64 << 20
 _LONGEST_CELL = 32_767
 # Findings are sorted by line, so each sheet has a range of its own.
 _LINES_PER_SHEET = 1 << 21
-_DAMAGE = (CalamineError, BadZipFile, ParseError, zlib.error, KeyError, EOFError, NotImplementedError, RuntimeError)
+_DAMAGE = (CalamineError, BadZipFile, ParseError, zlib.error, KeyError, EOFError, OSError, RuntimeError)
 
 
 class CellMistake(Exception):
@@ -53,7 +54,7 @@ class Cell(NamedTuple):
     @property
     def words(self) -> str:
         """For comparing with known words."""
-        return " ".join(self.text.casefold().split())
+        return folded(self.text)
 
 
 Row = list[Cell]
