@@ -157,7 +157,7 @@ def beside_drools(shape: str, xml: str, server: Any) -> None:
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("folder", type=Path, nargs="?")
-    arguments.add_argument("--inputs", type=int, nargs="+", default=[3, 4, 5], help="of the tables from trees")
+    arguments.add_argument("--inputs", type=int, nargs="+", default=[3, 4], help="of the tables from trees")
     given = arguments.parse_args()
     if (folder := given.folder) is None:
         print(

@@ -22,9 +22,7 @@ from rulegen.rules.expressions import Span
 from rulegen.rules.spelling import plain_text
 from rulegen.rules.values import Value, number
 from rulegen.tables.convert.folding import folded
-from rulegen.tables.read.separators import likely_separator, stated_separator
 from rulegen.tables.read.sheet_scans import SheetScans
-from rulegen.tables.read.text_files import TextFile
 
 MOST_CELLS = 500_000
 MOST_UNPACKED = 64 << 20
@@ -112,6 +110,10 @@ def _as_file(content: bytes) -> Iterator[Path]:
 
 
 def csv_sheet(content: bytes, name: str) -> Sheet:
+    # Their libraries would take a fifth of importing a small workbook.
+    from rulegen.tables.read.separators import likely_separator, stated_separator
+    from rulegen.tables.read.text_files import TextFile
+
     with _as_file(content) as path, TextFile(name, path, None).lines() as (lines, _):
         text = lines.read(MOST_UNPACKED + 1)
     if len(text) > MOST_UNPACKED:

@@ -43,6 +43,7 @@ class Columns:
         self._reach: dict[int, set[Hashable]] = {}
         self._qualifiers: dict[int, dict[str, set[str]]] = {}
         self._resolved: dict[int, Origin | exp.Expr] = {}
+        self._inherited: dict[tuple[int, exp.Expr], Origin | exp.Expr] = {}
         # The names that were taken for an earlier alias of their own SELECT, though a table might have such a column.
         self.lateral: dict[str, None] = {}
 
@@ -73,7 +74,9 @@ class Columns:
             is_one_table = len(self._qualifiers_of(column.root())[self._key(name)]) < 2
             return Origin(("", "" if is_one_table else table, self._key(name)), name.name, table)
         if not table:
-            return self._earlier_alias(select, column) or self._unqualified(select, name)
+            if (key := (id(select), name)) not in self._inherited:
+                self._inherited[key] = self._unqualified(select, name)
+            return self._earlier_alias(select, column) or self._inherited[key]
         around: exp.Select | None = select
         while around is not None:
             if found := [each for each in self._relations_of(around) if each.alias == table]:
