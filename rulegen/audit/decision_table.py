@@ -1,13 +1,15 @@
 """A decision table: a row for each way to match a rule, and a column for each name or expression that it tests."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 from rulegen.audit.layout import GRID_WIDTH, column_width, fitting
 from rulegen.audit.sentences import plain_outcome
 from rulegen.exports.outline import paths
-from rulegen.rules.conditions import Condition, WrittenTest, all_of, as_computed, each_test, without_not
+from rulegen.rules.conditions import ComputedTest, Condition, WrittenTest, all_of, as_computed, each_test, without_not
 from rulegen.rules.expressions import Name
 from rulegen.rules.model import Decision
 from rulegen.rules.printing import condition_text, expression_text
@@ -31,15 +33,32 @@ class Grid:
     # With a column for each rule and a row for each name, as long rules need.
     turned: bool = False
 
+    def line(self, row: GridRow) -> list[str]:
+        return [row.cells.get(name, "") for name in self.names]
+
+    def column(self, name: str | None) -> list[str]:
+        return [row.cells.get(name, "") for row in self.rows]
+
+
+class _Entry(NamedTuple):
+    """What one step of a rule tests, and the rest of it if it is a single test."""
+
+    subject: str | None
+    text: str
+
 
 def decision_table(decision: Decision) -> list[Grid]:
     """The table in parts that each fit a sheet, top to bottom, each with only the columns that its own rows use."""
-    tested = dict.fromkeys(_subject(test) for rule in decision.rules for test in each_test(rule.condition))
-    order = {name: position for position, name in enumerate((*tested, None))}
     every_row = list(_rows(decision))
+    tested = dict.fromkeys(map(_subject, decision.tests))
+    order = {name: position for position, name in enumerate((*tested, None))}
     outcomes = sum(map(column_width, zip(decision.names, *(row.outcomes for row in every_row), strict=True)))
     room = GRID_WIDTH - outcomes - column_width(row.label for row in every_row)
-    widths = {name: column_width([name or "", *(row.cells.get(name, "") for row in every_row)]) for name in order}
+    texts = {name: {name or ""} for name in order}
+    for row in every_row:
+        for name, text in row.cells.items():
+            texts[name].add(text)
+    widths = {name: column_width(own) for name, own in texts.items()}
 
     def fits(names: Collection[str | None]) -> bool:
         return len(names) <= _MOST_COLUMNS and sum(map(widths.__getitem__, names)) <= room
@@ -64,29 +83,36 @@ def _turned_width(row: GridRow) -> float:
 
 
 def _rows(decision: Decision) -> Iterator[GridRow]:
+    entry = cache(_entry)
     for position, rule in enumerate(decision.all_rules):
         outcomes = list(map(plain_outcome, rule.outcomes))
         for path in [()] if rule is decision.otherwise else paths(without_not(rule.condition)):
-            yield GridRow(decision.label(position), _cells(path), outcomes)
+            yield GridRow(decision.label(position), _cells(path, entry), outcomes)
 
 
-def _cells(path: Sequence[Condition]) -> dict[str | None, str]:
-    steps: defaultdict[str | None, list[Condition]] = defaultdict(list)
-    for step in path:
-        subjects = set(map(_subject, each_test(step)))
-        steps[subjects.pop() if len(subjects) == 1 else None].append(step)
-    return {subject: _cell(own) if subject else condition_text(all_of(own)) for subject, own in steps.items()}
+def _cells(path: Sequence[Condition], entry: Callable[[Condition], _Entry]) -> dict[str | None, str]:
+    """A column's heading names what is tested, so tests that stand alone leave that out."""
+    entries = list(map(entry, path))
+    texts: defaultdict[str | None, list[str]] = defaultdict(list)
+    for subject, text in entries:
+        texts[subject].append(text)
+    return {
+        subject: ", ".join(own)
+        if all(own)
+        else condition_text(all_of(step for step, each in zip(path, entries, strict=True) if each.subject == subject))
+        for subject, own in texts.items()
+    }
 
 
-def _cell(steps: list[Condition]) -> str:
-    """Tests of one thing, which the column's heading names."""
-    tests = [step for step in steps if isinstance(step, WrittenTest)]
-    if len(tests) < len(steps):
-        return condition_text(all_of(steps))
-    subject = expression_text(as_computed(tests[0]).subject)
-    return ", ".join(condition_text(test).removeprefix(f"{subject} ").removeprefix("= ") for test in tests)
+def _entry(step: Condition) -> _Entry:
+    if isinstance(step, WrittenTest):
+        written = expression_text(as_computed(step).subject)
+        return _Entry(_subject(step), condition_text(step).removeprefix(f"{written} ").removeprefix("= "))
+    subjects = set(map(_subject, each_test(step)))
+    return _Entry(subjects.pop() if len(subjects) == 1 else None, "")
 
 
 def _subject(test: WrittenTest) -> str:
-    subject = as_computed(test).subject
-    return subject.name if isinstance(subject, Name) else expression_text(subject)
+    if not isinstance(test, ComputedTest):
+        return test.name
+    return test.subject.name if isinstance(test.subject, Name) else expression_text(test.subject)

@@ -36,7 +36,7 @@ def report_html(data: ReportData) -> str:
         "allowed": sentences.allowed,
         "amount": amount_text,
         "breakable": breakable,
-        "clause": partial(sentences.clause, program.types),
+        "clause": sentences.clause_writer(program.types),
         "collects": lambda output: program.decisions[data.rules.goal(output).name].collects,
         "combining": sentences.combining,
         "condition": condition_text,

@@ -1,7 +1,8 @@
 """Rules in plain English, for readers who do not know the rule language."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
+from functools import cache, partial
 from itertools import accumulate
 from typing import assert_never
 
@@ -12,6 +13,7 @@ from rulegen.rules.conditions import (
     Condition,
     Not,
     Or,
+    WrittenTest,
     as_computed,
     conjuncts,
     size,
@@ -38,13 +40,27 @@ _NEGATED = {"starts with": "does not start with", "ends with": "does not end wit
 
 def clause(types: Types, condition: Condition) -> str:
     """`age is under 21 and (area is “north” or “east”)`."""
-    if isinstance(condition, Not):
-        return clause(types, without_not(condition))
-    if isinstance(condition, And | Or):
-        parts = [without_not(part) for part in condition.parts]
-        texts = [f"({clause(types, part)})" if isinstance(part, And | Or) else clause(types, part) for part in parts]
-        return (" and " if isinstance(condition, And) else " or ").join(texts)
-    test = as_computed(condition)
+    return _joined(partial(_test, types), without_not(condition))
+
+
+def clause_writer(types: Types) -> Callable[[Condition], str]:
+    """`clause` for the many conditions of one file. Each test is put into words once."""
+    words = cache(partial(_test, types))
+    return lambda condition: _joined(words, without_not(condition))
+
+
+def _joined(words: Callable[[WrittenTest], str], condition: Condition) -> str:
+    assert not isinstance(condition, Not)
+    if not isinstance(condition, (And, Or)):
+        return words(condition)
+    texts = [
+        f"({_joined(words, part)})" if isinstance(part, (And, Or, Not)) else words(part) for part in condition.parts
+    ]
+    return (" and " if isinstance(condition, And) else " or ").join(texts)
+
+
+def _test(types: Types, written: WrittenTest) -> str:
+    test = as_computed(written)
     return f"{shown(test.subject)} {_predicate(types, test)}"
 
 

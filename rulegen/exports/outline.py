@@ -51,7 +51,10 @@ def tree_of(program: Program, decision: DecisionNode) -> TreeNode:
         name, groups = next((each for each in partitions if len(each[1]) > 1), ("", {}))
         for mask, group in groups.items():
             below = node.branches.setdefault(as_written(program, space.axes[name].condition(mask)), TreeNode())
-            waiting.append((below, [_without(term, name, mask) for term in group]))
+            for term in group:
+                if term.masks[name] == mask:
+                    del term.masks[name]
+            waiting.append((below, group))
         for term in () if groups else conjunctions:
             end = node
             for step in (*(space.axes[name].condition(mask) for name, mask in term.masks.items()), *term.others):
@@ -61,6 +64,9 @@ def tree_of(program: Program, decision: DecisionNode) -> TreeNode:
 
 
 def _conjunction(space: Space, position: int, path: Sequence[Positive]) -> _Conjunction:
+    box = space.formula(And(tuple(path))) if {And, Or}.isdisjoint(map(type, path)) else None
+    if isinstance(box, Box) and all(mask not in (0, space.axes[name].full) for name, mask in box.masks.items()):
+        return _Conjunction(position, dict(box.masks), ())  # As most are.
     steps = _by_name(path)
     masks, others = {}, steps.pop(None, [])
     for name, tests in steps.items():
@@ -82,10 +88,6 @@ def _partition(conjunctions: Sequence[_Conjunction], name: str) -> dict[int, lis
     for term in conjunctions:
         groups.setdefault(union_of[term.masks[name]], []).append(term)
     return groups
-
-
-def _without(term: _Conjunction, name: str, mask: int) -> _Conjunction:
-    return term._replace(masks={other: cells for other, cells in term.masks.items() if (other, cells) != (name, mask)})
 
 
 def _by_name(path: Sequence[Positive]) -> defaultdict[str | None, list[Positive]]:

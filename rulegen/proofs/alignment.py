@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 
 from rulegen.caching import CachedOn
-from rulegen.rules.conditions import Compare, Condition, conjuncts
+from rulegen.rules.conditions import conjuncts, spellings
 from rulegen.rules.model import Decision
 from rulegen.rules.printing import outcomes_text
 
@@ -16,13 +16,7 @@ def changed_rules(old: Decision, new: Decision) -> list[tuple[range, range]]:
 @CachedOn
 def rule_logic(decision: Decision) -> list[Hashable]:
     """For each rule, what is equal for rules that test and give the same."""
-    return [(_spelling(rule.condition), outcomes_text(rule)) for rule in decision.all_rules]
-
-
-def _spelling(condition: Condition) -> Hashable:
-    """Tuples hash and compare several times faster than dataclasses."""
-    parts = conjuncts(condition)
-    return tuple([(each.name, each.operator, each.value) if type(each) is Compare else each for each in parts])
+    return [(outcomes_text(rule), *spellings(conjuncts(rule.condition))) for rule in decision.all_rules]
 
 
 def changed_stretches(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[tuple[range, range]]:

@@ -28,7 +28,7 @@ from rulegen.proofs.formulas import (
     names_in,
 )
 from rulegen.proofs.index import BoxIndex
-from rulegen.rules.conditions import And, Compare, Condition, Or, Positive, Test, all_of, each_test
+from rulegen.rules.conditions import And, Compare, Condition, Or, Positive, Test, all_of, distinct, each_test
 from rulegen.rules.evaluator import combined
 from rulegen.rules.expressions import Name
 from rulegen.rules.lowering.conditions import ConditionLowering
@@ -58,8 +58,7 @@ class Space:
         self.program = program
         self.allow(timeout)
         tests: dict[str, list[Test]] = defaultdict(list)
-        written = list(chain.from_iterable(map(each_test, _conditions(program))))
-        for test in dict(zip(_spellings(written), written, strict=True)).values():
+        for test in distinct(chain.from_iterable(map(each_test, _conditions(program)))):
             tests[test.name].append(test)
         self.axes = {name: input_axis(each, tests[name]) for name, each in program.inputs.items()}
         self.is_empty = not all(axis.full for axis in self.axes.values())
@@ -420,8 +419,3 @@ def _conditions(program: Program) -> Iterator[Positive]:
 
 def _is_listed(node: DecisionNode, place: int) -> bool:
     return not node.collects and not any(isinstance(arm.outcomes[place], Name) for arm in node.arms)
-
-
-def _spellings(tests: Iterable[Test]) -> list[object]:
-    # Most tests are comparisons, and a tuple hashes several times faster than a dataclass.
-    return [(test.name, test.operator, test.value) if type(test) is Compare else test for test in tests]

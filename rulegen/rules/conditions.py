@@ -1,6 +1,6 @@
 """Tests, and their combinations."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Generic, Literal, NamedTuple, TypeVar, assert_never, overload
 
@@ -109,6 +109,8 @@ def any_of(parts: Iterable[AnyCondition]) -> AnyCondition:
 def without_not(condition: Condition, negate: bool = False) -> Condition:
     """The same condition with every `not` pushed down into its tests, which is what `not` means."""
     match condition:
+        case And() if not negate and len(condition.parts) > 1 and _GROUPS.isdisjoint(map(type, condition.parts)):
+            return condition
         case And() | Or():
             join = all_of if isinstance(condition, And) != negate else any_of
             return join([without_not(part, negate) for part in condition.parts])
@@ -165,6 +167,16 @@ def _each_nested_test(condition: Condition) -> Iterator[WrittenTest]:
             waiting.append(part.part)
         else:
             yield part
+
+
+def spellings(conditions: Iterable[Condition]) -> list[Hashable]:
+    """Keys that are equal where the conditions are. Most are comparisons, whose fields hash faster in a tuple."""
+    return [(each.name, each.operator, each.value) if type(each) is Compare else each for each in conditions]
+
+
+def distinct(tests: Iterable[Test]) -> Iterable[Test]:
+    every = list(tests)
+    return dict(zip(spellings(every), every, strict=True)).values()
 
 
 def names_tested(condition: Condition) -> Iterator[str]:

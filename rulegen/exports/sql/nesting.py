@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
+from rulegen.caching import CachedOn
 from rulegen.exports.sql.conditions import relation_in
 from rulegen.proofs.axes import Axis, ListAxis, input_axis
 from rulegen.proofs.bits import lowest, overlapping, span
-from rulegen.rules.conditions import And, Missing, Or, Positive, Test, conjuncts, each_test
+from rulegen.rules.conditions import And, Missing, Or, Positive, Test, conjuncts, distinct, each_test
 from rulegen.rules.model import Input
 from rulegen.rules.program import DecisionNode, Program
 from rulegen.rules.values import literal_kind
@@ -46,11 +48,23 @@ class _Group:
 
 def arms_of(program: Program, node: DecisionNode, levels: int) -> list[Leaf | Branch]:
     """The rules without `otherwise`, nested no deeper than `levels`."""
+    if levels not in (known := _nestings(node)):
+        known[levels] = _nested(program, node, levels)
+    return known[levels]
+
+
+@CachedOn
+def _nestings(node: DecisionNode) -> dict[int, list[Leaf | Branch]]:
+    """By depth. Each form of the query needs them again."""
+    return {}
+
+
+def _nested(program: Program, node: DecisionNode, levels: int) -> list[Leaf | Branch]:
     parts = [conjuncts(arm.condition) for arm in node.rules]
     if len(parts) < _FEWEST_TO_NEST or not levels:
         return [Leaf(*each) for each in enumerate(parts)]
     tests = defaultdict(list)
-    for test in (test for arm in node.rules for test in each_test(arm.condition)):
+    for test in distinct(test for arm in node.rules for test in each_test(arm.condition)):
         if not relation_in(program, test.name):
             tests[test.name].append(test)
     # With no limits on their values, so that a branch makes sense without the `input` lines.
@@ -66,7 +80,8 @@ class _Nester:
     def __init__(self, axes: Mapping[str, Axis], parts: list[tuple[Positive, ...]]) -> None:
         self._axes, self._parts = axes, parts
         # For each rule, the cells that pass each of its parts; `None` for a part that is not one test of a value.
-        self._tests = [[self._passing(part) for part in each] for each in parts]
+        passing = cache(self._passing)
+        self._tests = [list(map(passing, each)) for each in parts]
         self._boxes: list[dict[str, int]] = [{} for _ in parts]
         for box, tests in zip(self._boxes, self._tests, strict=True):
             for name, cells in filter(None, tests):
