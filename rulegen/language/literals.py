@@ -102,7 +102,7 @@ def _word(written: str) -> str:
 
 def _rule_id(written: str) -> str:
     rule_id = written[:-1].rstrip()
-    if is_word("_" + re.sub("[.-]", "", rule_id)):
+    if is_word("_" + rule_id.replace(".", "").replace("-", "")):
         return rule_id
     raise Mistake(f"`{rule_id}` cannot be a rule's id", "an id is letters, digits, `_`, `.` and `-`")
 

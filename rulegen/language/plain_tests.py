@@ -4,10 +4,9 @@ Each spelling is parsed once. A run of such tests, joined by `and`, then reaches
 """
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import fields
-from functools import partial
+from functools import cache, partial
 
 from rulegen.language.expressions import LITERALS, with_sign
 from rulegen.language.grammar import parsed, rules_parser
@@ -18,6 +17,7 @@ from rulegen.rules.expressions import Span
 from rulegen.rules.model import Assumption
 
 _BEFORE_A_TEST = {"IF", "AND", "OR", "OPEN"}
+_NAMES = {"WORD", "QUOTED_NAME"}
 # It only guesses where a test ends; whether that is one is left to the grammar.
 _WORDS = r"""(?:[\w.<>=!,-]++|"[^"\\\n]*+"|'[^'\\\n]*+'|`[^`\\\n]*+`)++"""
 _CANDIDATE = re.compile(
@@ -33,47 +33,61 @@ _Unplaced = Callable[[Span], Test]
 class PlainTests:
     def __init__(self, scanner: Scanner) -> None:
         self._scanner = scanner
-        self._known: dict[str, _Unplaced | None] = {}
-        self._words: dict[str, Token | None] = {}
+        self._known = _Spellings()
 
     def tokens(self) -> Iterator[Token]:
         """The text's tokens, with a `PLAIN_TESTS` for each run."""
         offset = 0
         while token := self._scanner.token_after(offset):
             yield token
-            if token.type in _BEFORE_A_TEST and (run := self._run_after(token.end_pos)):
+            if token.type in _BEFORE_A_TEST and (run := self._run_after(token)):
                 yield (token := run)
             offset = token.end_pos
 
-    def _run_after(self, offset: int) -> Token | None:
+    def _run_after(self, before: Token) -> Token | None:
         text, breaks, known = self._scanner.text, self._scanner.line_breaks, self._known
-        tests, start = [], 0
-        while found := _CANDIDATE.match(text, offset):
-            if (written := found[1]) not in known:
-                known[written] = self._comparison(written) or _any_test(written)
-            if (placed := known[written]) is None:
+        tests, start, line = [], 0, before.line
+        found = _CANDIDATE.match(text, before.end_pos)
+        while found:
+            if (placed := known[found[1]]) is None:
                 break
             first, end = found.span(1)
-            line, start = bisect_right(breaks, first), start or first
+            while breaks[line] < first:
+                line += 1
+            # Span's own constructor is three times slower.
             tests.append(placed(tuple.__new__(Span, (line, first - breaks[line - 1], first, end, ""))))
-            if found.lastindex == 1:
-                break
-            offset = found.end()
+            start = start or first
+            found = _CANDIDATE.match(text, found.end()) if found.lastindex == 2 else None
         if not tests:
             return None
         run = self._scanner.token("PLAIN_TESTS", text[start:end], end)
         run.value = And(tuple(tests)) if len(tests) > 1 else tests[0]
         return run
 
+
+class _Spellings(dict[str, _Unplaced | None]):
+    """The plain test that each text spells, if it does."""
+
+    def __init__(self) -> None:
+        self._token = cache(_one_token)
+
+    def __missing__(self, written: str) -> _Unplaced | None:
+        self[written] = test = self._comparison(written) or _any_test(written)
+        return test
+
     def _comparison(self, written: str) -> _Unplaced | None:
         """Thresholds may all differ, so the commonest test is made of its three words with no step of the parser."""
-        words = written.split(None, 2)
-        for word in words:
-            if word not in self._words:
-                self._words[word] = _one_token(word)
-        match list(map(self._words.__getitem__, words)):
-            case [Token(type="WORD" | "QUOTED_NAME") as name, Token(type="OPERATOR") as sign, Token() as literal]:
-                return partial(Compare, name.value, sign.value, literal.value) if literal.type in LITERALS else None
+        if len(words := written.split(None, 2)) == 3:
+            name, sign, literal = map(self._token, words)
+            if (
+                name
+                and sign
+                and literal
+                and name.type in _NAMES
+                and sign.type == "OPERATOR"
+                and literal.type in LITERALS
+            ):
+                return partial(Compare, name.value, sign.value, literal.value)
         return None
 
 

@@ -30,7 +30,7 @@ class Scanner:
         self.text = text
         self._pattern, self._keywords = _terminals(grammar)
         # The offset of the line end before each line, so that a column is one subtraction.
-        self.line_breaks = list(accumulate((len(line) + 1 for line in text.split("\n")), initial=-1))
+        self.line_breaks = list(accumulate([len(line) + 1 for line in text.split("\n")], initial=-1))
 
     def tokens(self, start: int = 0) -> Iterator[Token]:
         while token := self.token_after(start):
