@@ -67,6 +67,10 @@ class SymbolicRecord:
             self._literals[formula] = literal
         return literal
 
+    def roughly_within(self, name: str, mask: int) -> list[int]:
+        """Literals for some cells of an input, and for the others that no formula so far tells from one of them."""
+        return self._input(name).roughly_within(mask & self._allowed(name))
+
     def compared(self, name: str, operator: Operator, value: Value) -> int:
         """The literal for a test with any value, which no rule need name. Text compares by code point."""
         return self._theory.compared(self.value(name), operator, self.term(value))

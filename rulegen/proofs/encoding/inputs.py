@@ -1,6 +1,6 @@
 """The order encoding of an input: a row of variables, each saying that its cell is at least so high."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 
 from rulegen.proofs.bits import lowest, runs
 from rulegen.proofs.encoding.circuit import NO, YES, Circuit
@@ -19,6 +19,15 @@ class EncodedInput:
     def within(self, mask: int) -> int:
         stretches = [self._circuit.all((self._at_least(start), -self._at_least(stop))) for start, stop in runs(mask)]
         return self._circuit.any(stretches)
+
+    def roughly_within(self, mask: int) -> list[int]:
+        """Literals which together say that the stretch between two bounds, in which the cell is, meets the mask."""
+        bounds, reached = self.bounds, self.reached
+        stretches = [
+            [reached[bisect_right(bounds, start) - 1], -reached[bisect_left(bounds, stop)]]
+            for start, stop in runs(mask)
+        ]
+        return stretches[0] if len(stretches) == 1 else [self._circuit.any(map(self._circuit.all, stretches))]
 
     def cell(self, model: list[int]) -> int:
         inner = range(1, len(self.bounds) - 1)

@@ -3,19 +3,22 @@
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from rulegen.language.diagnostics import Code, Diagnostic
 from rulegen.notices import listed
 from rulegen.proofs.examples import example
+from rulegen.proofs.findings.sweep import Sweep
 from rulegen.proofs.findings.witnesses import Witnesses
-from rulegen.proofs.formulas import Disjunction, Formula, Negation, bounding_box, names_in
+from rulegen.proofs.formulas import Box, Disjunction, Formula, Negation, bounding_box, names_in
 from rulegen.proofs.search import Search, Searches
 from rulegen.proofs.space import EncodedRules, Point, Space, UnsettledError
 from rulegen.proofs.wording import doubt, rule_name
 from rulegen.rules.printing import outcomes_text
 from rulegen.rules.raising import as_written
 
+FEWEST_DEAD_TO_SWEEP = 4
 _MOST_WORTH_THINNING = 50
 _TO_WIN = {
     "any": "move it up and decide `by first match`",
@@ -47,13 +50,17 @@ class RedundantRules:
         self._positions = range(len(self._arms))
         # Whether a rule's work could pass to a later one, and only so.
         self._has_heirs = not encoded.node.collects and not encoded.has_rival_outcomes
+        # Whether any cells of the inputs make a valid record, and alone tell which rule fires.
+        self._is_free = self._has_heirs and not encoded.is_chained and not space.broken
         self._needed: dict[int, bool] = {}
+        self._dead: dict[int, bool] = {}
         self._fires: dict[int, _Attempt] = {}
         self._doubts: dict[int, str] = {}
 
     def removable(self, pinned: Collection[int]) -> set[int]:
         """Rules that can all be removed together, leaving those that are pinned."""
-        return {*self._dead.difference(pinned), *(position for position, _ in self._redundant(pinned))}
+        dead = set(filter(self._is_dead, self._positions))
+        return {*dead.difference(pinned), *(position for position, _ in self._redundant(pinned))}
 
     def never_true(self) -> Iterator[Diagnostic]:
         for position in filter(self._is_never_true, self._positions):
@@ -85,7 +92,7 @@ class RedundantRules:
             outcome = outcomes_text(self._arms[position].written)
             message = f"{self._arms[position].id} changes nothing: without it, its records get {outcome} from {names}"
             help = "delete it, or run `rulegen fmt --simplify`"
-            yield self._finding("redundant-rule", position, heirs, message, help, self._fires[position].point)
+            yield self._finding("redundant-rule", position, heirs, message, help, self._firing(position).point)
 
     def doubts(self) -> Iterator[Diagnostic]:
         """The rules of which the searches so far could not tell whether they do any work."""
@@ -93,9 +100,11 @@ class RedundantRules:
             yield doubt(sought.format(self._arms[position].id), self._encoded.name, self._arms[position])
 
     def _is_never_true(self, position: int) -> bool:
+        if self._is_free and isinstance(box := self._encoded.formulas[position], Box):
+            return self._space.is_empty or not all(box.masks.values())
         if not self._is_dead(position):
             return False
-        if not self._encoded.rests_on_computed:
+        if position in self._fires and not self._encoded.rests_on_computed:
             return not self._fires[position].obstacles
         formula = self._matches(position)
         return self._searches.around(bounding_box(formula)).excludes(formula)
@@ -115,40 +124,72 @@ class RedundantRules:
     def _has_records(self) -> bool:
         return not Search(self._space).excludes()
 
-    @cached_property
-    def _dead(self) -> set[int]:
-        return set(filter(self._is_dead, self._positions))
-
     def _redundant(self, pinned: Collection[int] = ()) -> Iterator[tuple[int, list[int]]]:
         # Of two rules that stand in for each other only one is reported, so that all reported can go.
-        remaining = ~sum(map(self._encoded.own, self._dead.difference(pinned)))
+        encoded = self._encoded
+        remaining = ~sum(encoded.own(at) for at, is_dead in self._dead.items() if is_dead and at not in pinned)
         for position in self._positions if self._has_heirs else ():
-            if position not in self._dead and position not in pinned and not self._is_needed(position):
+            if position in pinned:
+                continue
+            if self._is_dead(position):
+                remaining &= ~encoded.own(position)
+            elif not self._is_needed(position):
                 attempt = self._seek(position, remaining)
+                # A dead rule is no heir. Which later rules are dead is asked only where it matters.
+                while dead := [
+                    at for at in self._heirs(position, attempt, remaining) if at not in pinned and self._is_dead(at)
+                ]:
+                    remaining &= ~sum(map(encoded.own, dead))
+                    attempt = self._seek(position, remaining)
                 if attempt.is_excluded:
                     self._doubts.pop(position, None)
-                    remaining &= ~self._encoded.own(position)
+                    remaining &= ~encoded.own(position)
                     yield position, attempt.obstacles
                 elif not attempt.is_settled:
                     self._doubts.setdefault(position, "whose outcome {} changes")
+
+    def _heirs(self, position: int, attempt: _Attempt, among: int) -> set[int]:
+        """The later rules on which an attempt's result rests."""
+        if attempt.point is None:
+            return {each for each in attempt.obstacles if each > position}
+        term = self._encoded.first_holding(attempt.point, among & ~self._encoded.own(position))
+        return set() if term is None else {term.position}
 
     def _is_needed(self, position: int) -> bool:
         """Whether some record is known to have another outcome without the rule."""
         if position not in self._needed:
             self._needed[position] = self._has_heirs and (
-                self._is_plainly_needed(position) or self._seek(position, -1).point is not None
+                self._is_plainly_needed(position) or self._changes_an_outcome(position)
             )
         return self._needed[position]
 
+    def _changes_an_outcome(self, position: int) -> bool:
+        attempt = self._seek(position, -1, hastily=self._is_free)
+        if self._is_free and attempt.point is None and max(attempt.obstacles, default=0) > position:
+            attempt = self._seek(position, -1)
+        return attempt.point is not None
+
     def _is_dead(self, position: int) -> bool:
-        if self._is_needed(position):
-            return False
+        if position not in self._dead:
+            # Once the rules above leave little, those below are nearly all dead, and for much the same reasons.
+            recent = sum(islice(reversed(self._dead.values()), 2 * FEWEST_DEAD_TO_SWEEP))
+            if self._is_free and recent >= FEWEST_DEAD_TO_SWEEP:
+                self._dead[position] = self._sweep.firing(position) is None
+            else:
+                self._dead[position] = not self._is_needed(position) and self._firing(position).is_excluded
+        return self._dead[position]
+
+    @cached_property
+    def _sweep(self) -> Sweep:
+        return Sweep(self._space, self._encoded)
+
+    def _firing(self, position: int) -> _Attempt:
         if position not in self._fires:
             always_fires = self._encoded.node.collects and position < len(self._encoded.node.rules)
             self._fires[position] = self._seek(position, 0 if always_fires else self._encoded.before(position))
             if not self._fires[position].is_settled:
                 self._doubts[position] = "for which {} fires"
-        return self._fires[position].is_excluded
+        return self._fires[position]
 
     def _is_plainly_needed(self, position: int) -> bool:
         """Whether that is seen without the solver, as it is for most rules."""
@@ -164,10 +205,11 @@ class RedundantRules:
         outcomes = self._encoded.outcomes
         return self._encoded.node.otherwise is not None and outcomes[position] == outcomes[-1]
 
-    def _seek(self, position: int, among: int) -> _Attempt:
+    def _seek(self, position: int, among: int, hastily: bool = False) -> _Attempt:
         """A record that the rule decides, and that the other terms `among` would not decide alike.
 
         A rule may overlap thousands, so each reaches the solver only once it has spoiled a candidate.
+        `hastily` avoids a later rule even where another comes between, and so may miss such a record.
         """
         encoded, formula = self._encoded, self._encoded.formulas[position]
         outcome, scope = encoded.outcomes[position], bounding_box(formula)
@@ -180,9 +222,8 @@ class RedundantRules:
                 if term is None or (term.position > position and term.outcome != outcome):
                     break
                 between = among & encoded.before(term.position) & ~encoded.before(position) & ~encoded.giving[outcome]
-                demands.append(
-                    Disjunction([Negation(term.formula), *(each.formula for each in encoded.near(scope, between))])
-                )
+                excuses = [] if hastily or not between else encoded.near(scope, between)
+                demands.append(Disjunction([Negation(term.formula), *(each.formula for each in excuses)]))
                 obstacles.append(term.position)
         except UnsettledError:
             earlier = encoded.near(scope, among & encoded.before(position))
@@ -191,7 +232,7 @@ class RedundantRules:
         return _Attempt(point, obstacles)
 
     def _fewest_hiders(self, position: int) -> list[int]:
-        formulas, hiders = self._encoded.formulas, sorted(set(self._fires[position].obstacles))
+        formulas, hiders = self._encoded.formulas, sorted(set(self._firing(position).obstacles))
         if len(hiders) <= _MOST_WORTH_THINNING:
             search = self._searches.around(bounding_box(formulas[position]))
             for candidate in hiders[::-1]:

@@ -3,10 +3,11 @@
 from itertools import islice
 
 from rulegen.proofs.bits import lowest, members
-from rulegen.proofs.formulas import Box, bounding_box
+from rulegen.proofs.formulas import Box, Masks, bounding_box
 from rulegen.proofs.space import DnfTerm, EncodedRules, Point, Space
 
-_CELLS_RANKED, _CELLS_TRIED = 100, 2
+_CELLS_RANKED, _CELLS_TRIED = 100, 4
+_ATTEMPTS = 4
 
 
 class Witnesses:
@@ -15,43 +16,58 @@ class Witnesses:
     def __init__(self, space: Space, encoded: EncodedRules) -> None:
         self._space, self._encoded = space, encoded
         self._choices: dict[tuple[str, int], list[tuple[int, int]]] = {}
-        self._crowds: dict[str, list[int]] = {}
+        self._crowds: dict[str, list[tuple[int, int]]] = {}
 
     def shows_needed(self, position: int) -> bool:
         """Whether a record was found that the rule decides, and that would get another outcome without it."""
-        encoded, own = self._encoded, self._encoded.own(position)
-        rivals = (encoded.before(position) | encoded.giving[encoded.outcomes[position]]) & ~own
-        return any(self._is_needed(encoded.terms[place], rivals, ~own) for place in members(own))
+        return any(self._is_needed(self._encoded.terms[place]) for place in members(self._encoded.own(position)))
 
-    def _is_needed(self, term: DnfTerm, rivals: int, others: int) -> bool:
-        """Input by input, it takes the cell that leaves fewest rivals."""
+    def _is_needed(self, term: DnfTerm) -> bool:
+        """At first it avoids every rule above or alike; if that is too much, the rules above and the heirs it meets."""
         encoded, box = self._encoded, bounding_box(term.formula)
         if not all(box.values()):
             return False
-        rivals = encoded.index.meeting(box, rivals)
+        others = encoded.index.meeting(box, ~encoded.own(term.position))
+        above = others & encoded.before(term.position)
+        _, left = self._avoiding(box, above | (others & encoded.giving[term.outcome]))
+        if not left and isinstance(term.formula, Box) and not self._space.broken:
+            return True
+        for _ in range(_ATTEMPTS):
+            point = Point(self._space, self._avoiding(box, above)[0])
+            if not (point.holds(term.formula) and point.is_valid):
+                return False
+            first = encoded.first_holding(point, others)
+            if first is None or (first.position > term.position and first.outcome != term.outcome):
+                return True
+            if above & encoded.own(first.position):
+                return False
+            above |= encoded.own(first.position)
+        return False
+
+    def _avoiding(self, box: Masks, rivals: int) -> tuple[dict[str, int], int]:
+        """Input by input, the cell that leaves fewest of the rivals; and those that are left."""
         cells = {name: lowest(mask) for name, mask in box.items()}
-        for name in encoded.node.reads:
+        for name in self._encoded.node.reads:
             if not rivals:
                 break
             left = [(rivals & allowing, cell) for cell, allowing in self._emptiest(name, box.get(name, -1))]
             rivals, cells[name] = min(left, key=lambda each: each[0].bit_count())
-        if not rivals and isinstance(term.formula, Box) and not self._space.broken:
-            return True
-        point = Point(self._space, cells)
-        if not (point.holds(term.formula) and point.is_valid):
-            return False
-        first = encoded.first_holding(point, others)
-        return first is None or (first.position > term.position and first.outcome != term.outcome)
+        return cells, rivals
 
     def _emptiest(self, name: str, mask: int) -> list[tuple[int, int]]:
-        """The cells to try, each with the terms that allow it: the ends of the mask, and those that fewest allow."""
+        """The cells of the mask that fewest terms allow, each with those terms."""
         if (name, mask) not in self._choices:
-            index, full = self._encoded.index, self._space.axes[name].full
+            full = self._space.axes[name].full
             if name not in self._crowds:
-                sample = islice(members(full), 0, None, 1 + full.bit_count() // _CELLS_RANKED)
-                self._crowds[name] = sorted(sample, key=lambda at: index.meeting({name: 1 << at}).bit_count())
+                last = full.bit_length() - 1
+                sample = {*range(0, last, 1 + last // _CELLS_RANKED), max(0, last - 1), last}
+                self._crowds[name] = sorted(
+                    (self._allowing(name, cell) for cell in sorted(sample)), key=lambda each: each[1].bit_count()
+                )
             cells = mask & full
-            emptiest = islice((cell for cell in self._crowds[name] if cells >> cell & 1), _CELLS_TRIED)
-            tried = dict.fromkeys((*emptiest, lowest(cells), cells.bit_length() - 1))
-            self._choices[name, mask] = [(cell, index.meeting({name: 1 << cell})) for cell in tried]
+            ranked = (each for each in self._crowds[name] if cells >> each[0] & 1)
+            self._choices[name, mask] = list(islice(ranked, _CELLS_TRIED)) or [self._allowing(name, lowest(cells))]
         return self._choices[name, mask]
+
+    def _allowing(self, name: str, cell: int) -> tuple[int, int]:
+        return cell, self._encoded.index.meeting({name: 1 << cell})

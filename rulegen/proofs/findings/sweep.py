@@ -1,0 +1,40 @@
+"""One incremental solver for a whole ordered list. What it learns of the rules above one serves for those below."""
+
+from rulegen.proofs.bits import lowest, span
+from rulegen.proofs.encoding.inputs import EncodedInput
+from rulegen.proofs.formulas import Box, Formula
+from rulegen.proofs.search import Search
+from rulegen.proofs.space import EncodedRules, Point, Space
+
+
+class Sweep:
+    """For a decision that tests only inputs, with no `assume`."""
+
+    def __init__(self, space: Space, encoded: EncodedRules) -> None:
+        self._space, self._encoded, self._search = space, encoded, Search(space)
+        self._count = len(encoded.node.arms)
+        # The position in question is one more variable, so that the rules can be asked about in any order.
+        self._position = EncodedInput(self._search.circuit, span(0, self._count))
+
+    def firing(self, position: int) -> Point | None:
+        """A record that the rule decides. A rule above it becomes a clause only once it has spoiled a candidate."""
+        encoded, search = self._encoded, self._search
+        while (point := self._candidate(position, encoded.formulas[position])) is not None:
+            if (term := encoded.first_holding(point, encoded.before(position))) is None:
+                return point
+            is_below = self._position.within(span(term.position + 1, self._count))
+            search.circuit.clause(-is_below, -search.record.literal(term.formula))
+        return None
+
+    def _candidate(self, position: int, formula: Formula) -> Point | None:
+        """A box is rounded out to the bounds that the solver has, or those of every rule would slow each later step."""
+        search, given = self._search, self._position.roughly_within(1 << position)
+        if not isinstance(formula, Box):
+            return search.find(formula, given=given)
+        for name, mask in formula.masks.items():
+            given += search.record.roughly_within(name, mask)
+        if (point := search.find(given=given)) is None:
+            return None
+        # The solver tells no cell from the others between the same two bounds, and gives the first.
+        inside = {name: point[name] + lowest(mask >> point[name]) for name, mask in formula.masks.items()}
+        return Point(self._space, point | inside)
