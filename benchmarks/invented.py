@@ -16,9 +16,7 @@ RECORD = {
     **{name: 80 * place + 7 for place, name in enumerate(_NUMBERS)},
     **{"born": "1980-05-17", "start": "2026-01-01", "postcode": "ab12 3cd"},
 }
-_BANDS = (
-    "output band one of A, B, C\ndecide band by first match\nif total < {} then A\nif total < {} then B\notherwise C"
-)
+_BANDS = "decide band by first match\nif total < {} then A\nif total < {} then B\notherwise C"
 
 
 def expressions(count: int, edited: bool = False) -> str:

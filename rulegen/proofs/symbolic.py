@@ -12,22 +12,19 @@ from typing import Any
 from rulegen.caching import CachedOn
 from rulegen.proofs.axes import ListAxis, RangeAxis
 from rulegen.proofs.bits import lowest, members, runs
-from rulegen.proofs.encoding.atoms import Option
+from rulegen.proofs.encoding.atoms import LARGEST_AMOUNT, Option, rounding_error
 from rulegen.proofs.encoding.circuit import NO, YES
 from rulegen.proofs.encoding.inputs import EncodedInput
 from rulegen.proofs.encoding.refining import Refiner, Solution
 from rulegen.proofs.encoding.sums import Grouping, adds_exactly, exclusive_runs, grouping, possible_steps
 from rulegen.proofs.formulas import Box, Conjunction, Disjunction, Formula, Masks
 from rulegen.proofs.space import EncodedDecision, EncodedRules, Point, Space
-from rulegen.proofs.theory.graph import Expr, variable
+from rulegen.proofs.theory.graph import Applied, Expr, variable
 from rulegen.rules.conditions import Operator
 from rulegen.rules.expressions import Name
 from rulegen.rules.program import ComputedNode, Node
 from rulegen.rules.terms import Operation, Term
 from rulegen.rules.values import Value
-
-# A sum of larger amounts might overflow.
-_LARGEST_AMOUNT = 1e290
 
 
 class SymbolicRecord:
@@ -233,7 +230,11 @@ class SymbolicRecord:
             return self._theory.choice(options, kind)
         fired = [self.literal(encoded.fires(position)) for position in range(len(values))]
         given = list(zip(fired, values, strict=True))
-        return self._sum(encoded, place, given) if encoded.node.policy == "sum" else self._theory.listing(given, kind)
+        if encoded.node.policy != "sum":
+            return self._theory.listing(given, kind)
+        if isinstance(total := self._sum(encoded, place, given), Applied):
+            self._theory.addends[total] = given
+        return total
 
     def _best(self, encoded: EncodedRules, values: Sequence[Expr]) -> Expr:
         """The highest or lowest outcome as a maximum or minimum, which spares the solver from ranking all the rules."""
@@ -263,27 +264,25 @@ class SymbolicRecord:
             for least, steps in grouped.parts
         ]
         literals = theory.sum((addends[at] for at in amounts), parts, grouped.slack)
-        regrouped = theory.added([literals, *(self._one_or_zero([each]) for each in computed)])
+        regrouped = theory.added([literals, *(theory.one_or_zero([each]) for each in computed)])
         size = sum(max(-value.range.low, value.range.high, 0) for _, value in computed)
         if all(at == own for at, own in enumerate(amounts)) or (
             all(value.is_whole for _, value in computed) and adds_exactly(list(amounts.values()), size)
         ):
             return regrouped
-        total = theory.added(self._one_or_zero([addends[at] for at in run]) for run in exclusive_runs(encoded.formulas))
-        if (size := size + sum(map(abs, amounts.values()))) < _LARGEST_AMOUNT and total is not regrouped:
-            theory.estimates[total] = regrouped, size * len(addends) * 2**-50
+        total = theory.added(
+            theory.one_or_zero([addends[at] for at in run]) for run in exclusive_runs(encoded.formulas)
+        )
+        if math.isfinite(error := rounding_error(addends)) and total is not regrouped:
+            theory.estimates[total] = regrouped, error
         return total
-
-    def _one_or_zero(self, options: Sequence[Option]) -> Expr:
-        none = -self._circuit.any(given for given, _ in options)
-        return self._theory.choice([*options, (none, self.term(0))], "number")
 
 
 def _literal_amounts(encoded: EncodedRules, place: int) -> dict[int, float]:
     """By rule. A missing one adds nothing, though it spoils the sum."""
     given: list[Any] = [arm.outcomes[place] or 0 for arm in encoded.node.arms]
     return {
-        at: float(each) for at, each in enumerate(given) if not isinstance(each, Name) and abs(each) < _LARGEST_AMOUNT
+        at: float(each) for at, each in enumerate(given) if not isinstance(each, Name) and abs(each) < LARGEST_AMOUNT
     }
 
 

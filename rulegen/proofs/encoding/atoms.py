@@ -6,8 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
+from rulegen.proofs.alignment import changed_stretches
 from rulegen.proofs.axes import position
 from rulegen.proofs.encoding.circuit import NO, YES, Circuit
 from rulegen.proofs.encoding.sums import Steps, Total, negated
@@ -18,6 +20,8 @@ from rulegen.rules.values import Kind, Value, kind_of, literal_kind
 
 # A value, and the literal that it is given.
 Option = tuple[int, Expr]
+# A sum of larger amounts might overflow.
+LARGEST_AMOUNT = 1e290
 _DEEPEST_CHOICE_TO_OPEN = 30
 _TESTS = ("compare", "equals", "starts with", "ends with", "contains")
 
@@ -71,6 +75,10 @@ class Atoms:
         self._less: dict[tuple[Expr, Expr], int] = {}
         # For a long sum, one that is easier to reason about, and how far from it that can be.
         self.estimates: dict[Expr, tuple[Expr, float]] = {}
+        # For a sum with computed parts, what each rule adds, in order.
+        self.addends: dict[Expr, Sequence[Option]] = {}
+        # For such a sum: another version of it, and the literal that no rule adds less to that one.
+        self._no_lower: dict[Expr, list[tuple[Expr, int]]] = defaultdict(list)
         # Literals for an estimate being too near a threshold to tell.
         self.close_calls: list[int] = []
         # By a text and a place in it, the variable for each letter that it may have there.
@@ -124,6 +132,8 @@ class Atoms:
             place = float(math.ceil(place))
         if (value, place) not in self._literals:
             self._literals[value, place] = self._at_least(value, place)
+            for other, no_lower in self._no_lower.get(value, ()):
+                self._pass_on(value, place, other, no_lower)
         return self._literals[value, place]
 
     def at_most(self, value: Expr, place: float) -> int:
@@ -185,6 +195,8 @@ class Atoms:
             if one is other or (one, other) in self._related or literal_kind(one.kind) != literal_kind(other.kind):
                 continue
             self._related.add((one, other))
+            if one in self.addends and other in self.addends:
+                self._relate_addends(one, other)
             if one in self.estimates and other in self.estimates:
                 waiting.append((self.estimates[one][0], self.estimates[other][0]))
             if isinstance(one, Applied) and isinstance(other, Applied):
@@ -195,6 +207,34 @@ class Atoms:
                 )
             elif isinstance(one, Choice) and isinstance(other, Choice):
                 waiting += ((mine, theirs) for (_, mine), (_, theirs) in zip(one.options, other.options, strict=False))
+
+    def one_or_zero(self, options: Sequence[Option]) -> Expr:
+        none = -self.circuit.any(given for given, _ in options)
+        return self.choice([*options, (none, self.graph.constant(0))], "number")
+
+    def _relate_addends(self, first: Expr, second: Expr) -> None:
+        """Rounding is monotone, so a sum is lower only if some addend is. The theory would try every set of addends."""
+        circuit, mine, theirs = self.circuit, self.addends[first], self.addends[second]
+        pairs = [
+            (self.one_or_zero([] if at is None else [mine[at]]), self.one_or_zero([] if to is None else [theirs[to]]))
+            for stretches in changed_stretches(mine, theirs)
+            for at, to in zip_longest(*stretches)
+        ]
+        error = rounding_error(mine) + rounding_error(theirs)
+        circuit.clause(self.same(first, second), *(-self.same(*pair) for pair in pairs))
+        for one, other, sides in ((first, second, pairs), (second, first, [pair[::-1] for pair in pairs])):
+            no_lower = -circuit.any(self.less(after, before) for before, after in sides)
+            circuit.clause(-no_lower, -self.less(other, one))
+            for before, after in sides:
+                if _least_step(before, after) > error:
+                    rises = (no_lower, self.less(before, after), self.present(one), self.present(other))
+                    circuit.clause(-circuit.all(rises), self.less(one, other))
+            self._no_lower[one].append((other, no_lower))
+            for place in [place for value, place in self._literals if value is one]:
+                self._pass_on(one, place, other, no_lower)
+
+    def _pass_on(self, one: Expr, place: float, other: Expr, no_lower: int) -> None:
+        self.circuit.clause(-no_lower, -self.at_least(one, place), -self.present(other), self.at_least(other, place))
 
     def total(self, value: Sum) -> Total:
         """Parts that another version lacks go first, so that the two diagrams share the rest."""
@@ -302,6 +342,21 @@ class Atoms:
                 skipped = circuit.all((-given, previous[place + 1])), circuit.all((-other_given, row[-1]))
                 row.append(circuit.any((paired, *skipped)))
         return row[-1]
+
+
+def rounding_error(addends: Sequence[Option]) -> float:
+    """More than adding these as doubles, in any order, can be from their exact sum. Infinite if that may overflow."""
+    size = sum(max(-value.range.low, value.range.high, 0) for _, value in addends)
+    return size * len(addends) * 2**-50 if size < LARGEST_AMOUNT else math.inf
+
+
+def _least_step(*values: Expr) -> float:
+    """Between any two numbers that these can be, if they are literals."""
+    options = [each for value in values for _, each in (value.options if isinstance(value, Choice) else [(YES, value)])]
+    if not all(isinstance(each, Constant) for each in options):
+        return 0
+    places = sorted({each.range.low for each in options if each.range.may_be_present})
+    return min((high - low for low, high in pairwise(places)), default=0)
 
 
 def _entries(value: Expr) -> tuple[Option, ...]:
