@@ -34,6 +34,7 @@ class Shortener:
     def __init__(self, space: Space, encoded: EncodedRules) -> None:
         self._space, self._searches = space, Searches(space, encoded)
         self._dropped: list[Condition] = []
+        self._tautologies: dict[Condition, bool] = {}
         self._free = space.program.inputs.keys() - space.assumed
         # Under other policies a rule that always matches, such as a scorecard's base, is no `otherwise`.
         self._may_be_otherwise = encoded.node.written.policy in ("any", "first match")
@@ -43,7 +44,7 @@ class Shortener:
         if self._is_plainly_short(arm.matches):
             return arm.written.condition, []
         condition = without_not(arm.written.condition)
-        if self._may_be_otherwise and self._implies(TRUE, self._space.formula(arm.matches)):
+        if self._may_be_otherwise and all(map(self._always_holds, conjuncts(condition))):
             return ALWAYS, [arm.written.condition]
         self._dropped = []
         shorter = self._shortened(condition, TRUE)
@@ -81,7 +82,7 @@ class Shortener:
             return conjunction([given, *(formulas[other] for other in kept if other != place)])
 
         for place in reversed(formulas):
-            if len(kept) > 1 and self._implies(rest(place), formulas[place]):
+            if len(kept) > 1 and self._follows(kept[place], formulas[place], rest(place)):
                 self._dropped.append(kept.pop(place))
         for place, part in kept.items():
             if isinstance(part, Or):
@@ -100,6 +101,18 @@ class Shortener:
                 self._dropped.append(parts[place])
                 kept = others
         return [parts[place] for place in members(kept)]
+
+    def _follows(self, part: Condition, formula: Formula, rest: Formula) -> bool:
+        """Tests of other inputs say nothing of a part, so the answer for it alone serves every rule that has it."""
+        own = self._space.inputs_behind(formula)
+        if self._free.issuperset(own) and set(own).isdisjoint(self._space.inputs_behind(rest)):
+            return self._always_holds(part)
+        return self._implies(rest, formula)
+
+    def _always_holds(self, part: Condition) -> bool:
+        if part not in self._tautologies:
+            self._tautologies[part] = self._implies(TRUE, self._space.written_formula(part))
+        return self._tautologies[part]
 
     def _implies(self, premise: Formula, conclusion: Formula) -> bool:
         return self._searches.around(bounding_box(premise)).excludes(premise, Negation(conclusion))
