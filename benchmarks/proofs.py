@@ -1,15 +1,17 @@
-"""`check`, `diff` and `fmt --simplify` as whole commands, on invented rules and on rules learned from real tables.
+"""Reading and proving, mostly as whole commands, on invented rules and on rules learned from real tables.
 
-python -m benchmarks.proofs ../shared
+python -m benchmarks.proofs [DATA] [--beside OTHER/bin/python]
 """
 
+import argparse
 import csv
 import random
+import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise, product
 from pathlib import Path
@@ -18,9 +20,24 @@ import rulegen
 from benchmarks.timing import RULEGEN, command, print_table
 from rulegen.rules.conditions import Compare, all_of
 from rulegen.rules.model import Decision, Input, Rule
+from rulegen.rules.printing import condition_text
 from rulegen.rules.rule_set import RuleSet
 
 _SIDE = 1000
+# Run by each installation's own Python, with a rule file as its argument.
+_READING = """
+import sys, timeit, pathlib, rulegen
+text, code = (pathlib.options.data.with_suffix(suffix).read_text("utf-8") for suffix in (".rules", ".py"))
+works = lambda: rulegen.parse(text), lambda: compile(code, "rules", "exec")
+turns = [[timeit.timeit(work, "gc.enable()", number=1) for work in works] for _ in range(3)]
+print(*map(min, zip(*turns)))
+"""
+_CHECKING = """
+import sys, timeit, rulegen
+rulegen.check(rulegen.parse("decide d if x > 1 then A if x > 0 then A"))
+rules = rulegen.load(sys.argv[1])
+print(timeit.timeit(lambda: rulegen.check(rules), "gc.enable()", number=1))
+"""
 Bounds = list[tuple[int, int]]
 
 
@@ -116,19 +133,73 @@ def check_rows(folder: Path) -> Iterator[list[object]]:
 
 def diff_rows(folder: Path) -> Iterator[list[object]]:
     old, new = folder / "old.rules", folder / "new.rules"
-    for count, inputs in ((50, 7), (1500, 7), (10_000, 20)):
+    for count, inputs in ((50, 7), (1500, 7)):
         rules = tiled_rules(count, inputs)
         rulegen.save(rules, old)
         rulegen.save(rules, new)
         simplify = command(*RULEGEN, "fmt", "--simplify", new, runs=1)
         alike = command(*RULEGEN, "diff", old, new, runs=1)
-        changed = [
-            replace(rule, outcome="F") if place % 50 == 0 else rule
-            for place, rule in enumerate(rules.decisions[0].rules)
-        ]
-        rulegen.save(replace(rules, decisions=(Decision("class", tuple(changed)),)), new)
+        rulegen.save(_with_outcomes_changed(rules), new)
         unlike = command(*RULEGEN, "diff", old, new, runs=1, statuses=(1,))
         yield [f"{count:,}", *(f"{run.seconds:.2f}" for run in (simplify, alike, unlike))]
+
+
+def reading_rows(folder: Path, pythons: Sequence[str]) -> Iterator[list[object]]:
+    path = folder / "read.rules"
+    for name, rules in {"paths": tiled_rules(10_000, 20), "ordered rules": overlapping_rules(10_000, 20)}.items():
+        rulegen.save(rules, path)
+        ifs = (f"    if {condition_text(rule.condition)}: return {rule.outcome!r}" for rule in rules.goal().rules)
+        code = "\n".join([f"def decide({', '.join(rules.input_named)}):", *ifs])
+        path.with_suffix(".py").write_text(code, encoding="utf-8")
+        times = (_printed(python, _READING, path) for python in pythons)
+        yield [f"10,000 {name}", *(f"{own:.2f} / {bare:.2f} = {own / bare:.1f}" for own, bare in times)]
+
+
+def command_rows(folder: Path, pythons: Sequence[str]) -> Iterator[list[object]]:
+    old, changed, simple, data = (folder / name for name in ("old.rules", "changed.rules", "simple.rules", "rows.csv"))
+    rules, rng = tiled_rules(10_000, 20), random.Random(1)
+    rulegen.save(rules, old)
+    rulegen.save(_with_outcomes_changed(rules), changed)
+    rows = (",".join([*(str(rng.randrange(_SIDE)) for _ in rules.inputs), rng.choice("ABCDE")]) for _ in range(10_000))
+    data.write_text("\n".join([",".join([*rules.input_named, "class"]), *rows]), encoding="utf-8")
+    jobs: dict[str, tuple[tuple[str | Path, ...], int]] = {
+        "`fmt --simplify`": (("fmt", "--simplify", simple), 0),
+        "`diff` with the result": (("diff", old, simple), 0),
+        "`diff` with 2% of outcomes changed": (("diff", old, changed), 1),
+        "`verify` on SQLite": (("verify", old, "--engine", "sqlite"), 0),
+        "`report` with 10,000 rows": (("report", old, data, "-o", folder / "report.html"), 0),
+    }
+    for name, (arguments, status) in jobs.items():
+        times = []
+        for python in pythons:
+            (folder / "report.html").unlink(missing_ok=True)
+            if arguments[0] == "fmt":
+                simple.write_bytes(old.read_bytes())
+            times.append(command(python, "-P", "-m", "rulegen", *arguments, runs=1, statuses=(status,)).seconds)
+        yield [name, f"{times[0]:.2f}", *(f"{other:.2f} ({other / times[0]:.1f} times as long)" for other in times[1:])]
+
+
+def growth_rows(folder: Path, pythons: Sequence[str]) -> Iterator[list[object]]:
+    paths = [folder / "short.rules", folder / "long.rules"]
+    for path, count in zip(paths, (1000, 10_000), strict=True):
+        rulegen.save(overlapping_rules(count, 20), path)
+    timers: dict[str, Callable[[str, Path], float]] = {
+        "The command": lambda python, path: command(python, "-P", "-m", "rulegen", "check", path, runs=1).seconds,
+        "`rulegen.check`, once the rules are read": lambda python, path: _printed(python, _CHECKING, path)[0],
+    }
+    for name, timer in timers.items():
+        times = ([timer(python, path) for path in paths] for python in pythons)
+        yield [name, *(f"{short:.2f} → {long:.2f} ({long / short:.1f} times)" for short, long in times)]
+
+
+def _printed(python: str, script: str, path: Path) -> list[float]:
+    done = subprocess.run([python, "-P", "-c", script, path], capture_output=True, text=True, check=True)
+    return list(map(float, done.stdout.split()))
+
+
+def _with_outcomes_changed(rules: RuleSet) -> RuleSet:
+    changed = (replace(rule, outcome="F") if place % 50 == 0 else rule for place, rule in enumerate(rules.goal().rules))
+    return replace(rules, decisions=(Decision("class", tuple(changed)),))
 
 
 def learned_rows(shared: Path) -> Iterator[list[object]]:
@@ -141,15 +212,24 @@ def learned_rows(shared: Path) -> Iterator[list[object]]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", type=Path, help="the folder of benchmark data")
+    parser.add_argument("--beside", metavar="PYTHON", help="the Python of another installation, to time side by side")
+    options = parser.parse_args()
+    pythons = [sys.executable, *filter(None, [options.beside])]
+    columns = ["Seconds", "The other installation"][: len(pythons)]
     with tempfile.TemporaryDirectory() as folder:
+        print_table(["Reading / Python compiling the same `if`s", *columns], reading_rows(Path(folder), pythons))
+        print_table(["10,000 paths, 20 inputs", *columns], command_rows(Path(folder), pythons))
+        print_table(["`check`, 1,000 → 10,000 overlapping ordered rules", *columns], growth_rows(Path(folder), pythons))
         print_table(["`check`", "Seconds", "MB", "Findings listed"], check_rows(Path(folder)))
         header = ["Rules", "`fmt --simplify`, s", "`diff` with the result, s", "`diff` with 2% of outcomes changed, s"]
         print_table(header, diff_rows(Path(folder)))
         print_table(
             ["A scorecard of 60 rules over 20 inputs, with four bands", "Seconds"], scorecard_rows(Path(folder))
         )
-    if len(sys.argv) > 1:
-        print_table(["Table", "Paths", "`--form classes` alike", "Seconds"], learned_rows(Path(sys.argv[1])))
+    if options.data:
+        print_table(["Table", "Paths", "`--form classes` alike", "Seconds"], learned_rows(options.data))
 
 
 if __name__ == "__main__":

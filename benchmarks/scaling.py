@@ -1,8 +1,12 @@
-"""Every command and Python function, as one thing grows tenfold: python -m benchmarks.scaling. All is invented."""
+"""Every command and Python function, as one thing grows tenfold. All is invented.
+
+python -m benchmarks.scaling [plain] [computing]
+"""
 
 import logging
+import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +15,14 @@ import numpy as np
 import pandas as pd
 
 import rulegen
+from benchmarks.invented import FEATURES, RECORD
 from benchmarks.proofs import tiled_rules
 from benchmarks.timing import RULEGEN, command, print_table, seconds
 from rulegen.rules.rule_set import RuleSet
+
+# By name, a command's arguments and the same job as a Python call; and then the seconds of each.
+_Jobs = dict[str, tuple[tuple[str | Path, ...], Callable[[], object]]]
+_Times = tuple[str, float, float]
 
 
 class Shape(NamedTuple):
@@ -46,7 +55,7 @@ def invented(shape: Shape) -> tuple[RuleSet, RuleSet, pd.DataFrame]:
     return rules, changed, frame
 
 
-def timed(shape: Shape, folder: Path) -> Iterator[tuple[str, float, float]]:
+def timed(shape: Shape, folder: Path) -> Iterator[_Times]:
     """Each job's seconds as a whole command on files, and as a Python call on rules and a frame already in memory."""
     rules, changed, frame = invented(shape)
     old, new, data, out = folder / "old.rules", folder / "new.rules", folder / "rows.csv", folder / "out"
@@ -55,7 +64,7 @@ def timed(shape: Shape, folder: Path) -> Iterator[tuple[str, float, float]]:
     frame.to_csv(data, index=False)
     record = {name: int(frame[name].iloc[0]) for name in rules.input_named}
     facts = [f"{name}={value}" for name, value in record.items()]
-    jobs: dict[str, tuple[tuple[str | Path, ...], Callable[[], object]]] = {
+    jobs: _Jobs = {
         "learn": (("learn", data, "--target", "class"), lambda: rulegen.learn(frame, "class")),
         "fmt, load": (("fmt", "--check", old), lambda: rulegen.load(old)),
         "check": (("check", old, "--data", data), lambda: rulegen.check(rules, frame)),
@@ -68,21 +77,62 @@ def timed(shape: Shape, folder: Path) -> Iterator[tuple[str, float, float]]:
         "verify": (("verify", old, "--engine", "sqlite"), lambda: rulegen.verify(rules, engine="sqlite")),
         "report": (("report", old, data, "-o", out), lambda: rulegen.report(rules, frame)),
     }
+    yield from _timed_jobs(jobs)
+
+
+def timed_feature(write: Callable[..., str], count: int, folder: Path) -> Iterator[_Times]:
+    """The same for rules that compute. `diff` is with one outcome changed."""
+    old, new = folder / "old.rules", folder / "new.rules"
+    rulegen.save(rulegen.parse(write(count)), old)
+    rulegen.save(rulegen.parse(write(count, edited=True)), new)
+    rules, changed = rulegen.load(old), rulegen.load(new)
+    facts = [f"{name}={value}" for name, value in RECORD.items()]
+    return _timed_jobs(
+        {
+            "fmt": (("fmt", "--check", old), lambda: str(rulegen.load(old))),
+            "check": (("check", old), lambda: rulegen.check(rules)),
+            "diff": (("diff", old, new), lambda: rulegen.diff(rules, changed)),
+            "explain": (("explain", old, *facts), lambda: rulegen.explain(rules, RECORD)),
+            "consult": (("consult", old, *facts), lambda: rulegen.consult(rules).question),
+        }
+    )
+
+
+def _timed_jobs(jobs: _Jobs) -> Iterator[_Times]:
     for name, (arguments, call) in jobs.items():
         yield name, command(*RULEGEN, *arguments, runs=1, statuses=(0, 1)).seconds, seconds(call, runs=1)
 
 
-def main() -> None:
-    logging.disable()
-    with tempfile.TemporaryDirectory() as folder:
-        columns = [[list(timed(shape, Path(folder))) for shape in shapes] for shapes in GROWTH.values()]
+def _print_growth(columns: Mapping[str, list[list[_Times]]]) -> None:
+    """Each column has the times of a small case and of a large one."""
+    pairs = list(columns.values())
     lines = (
-        [f"`{name}`, {interface}", *(f"{small[job][part]:.2f} → {large[job][part]:.2f}" for small, large in columns)]
-        for job, (name, _, _) in enumerate(columns[0][0])
+        [f"`{name}`, {interface}", *(f"{small[job][part]:.2f} → {large[job][part]:.2f}" for small, large in pairs)]
+        for job, (name, _, _) in enumerate(pairs[0][0])
         for part, interface in ((1, "command"), (2, "Python"))
     )
-    print_table(("Seconds", *GROWTH), lines)
-    print(f"`rulegen --help`: {command(*RULEGEN, '--help', runs=9).seconds:.2f} s")
+    print_table(("Seconds", *columns), lines)
+
+
+def plain(folder: Path) -> None:
+    _print_growth({name: [list(timed(shape, folder)) for shape in shapes] for name, shapes in GROWTH.items()})
+    print(f"`rulegen --help`: {command(*RULEGEN, '--help', runs=9).seconds:.2f} s\n")
+
+
+def computing(folder: Path) -> None:
+    columns = {}
+    for name, (write, count) in FEATURES.items():
+        times = [list(timed_feature(write, each, folder)) for each in (count, 10 * count)]
+        columns[f"{name}, {count} → {10 * count} rules"] = times
+    _print_growth(columns)
+
+
+def main() -> None:
+    logging.disable()
+    parts = {each.__name__: each for each in (plain, computing)}
+    with tempfile.TemporaryDirectory() as folder:
+        for name in sys.argv[1:] or parts:
+            parts[name](Path(folder))
 
 
 if __name__ == "__main__":
