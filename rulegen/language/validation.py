@@ -6,6 +6,7 @@ from graphlib import CycleError
 from typing import assert_never
 
 from rulegen.caching import CachedOn
+from rulegen.errors import nearest
 from rulegen.language.diagnostics import Diagnostic, RuleFileError
 from rulegen.language.literal_checks import SPOILED, Expected, is_amount
 from rulegen.language.outcome_checks import check_outcomes
@@ -25,7 +26,7 @@ from rulegen.rules.model import (
     Statements,
 )
 from rulegen.rules.rule_set import RuleSet
-from rulegen.rules.spelling import value_text
+from rulegen.rules.spelling import name_text, value_text
 from rulegen.rules.types import input_type
 from rulegen.rules.values import KIND_NAMES, Kind, Value, is_ordered, kind_of
 
@@ -213,6 +214,11 @@ class Validator:
         if isinstance(step := self.rules.defining.get(varied), Let):
             help = f"name an input that it is computed from, such as `{step.tested[0]}`" if step.tested else "name one"
             self.report("type-mismatch", f"`{varied}` is no input, so it cannot change alone", last, help)
+            return
+        if varied not in self.scope.expected and not nearest(varied, self.rules.input_named):
+            help = "the rules cannot read what is no input; to keep the requirement, declare it: "
+            help += f"`input {name_text(varied)} {'number' if isinstance(requirement, Monotone) else 'text'} optional`"
+            self.report("unknown-name", f"no input is named `{varied}`", last, help)
             return
         cause = (
             self.scope.types.get(varied) if self.scope.known(varied, self.rules.input_named, last, "input") else None

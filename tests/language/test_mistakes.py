@@ -81,6 +81,7 @@ def rule(condition):
         (rule("Age > 5"), "unknown-name", "Age", "did you mean `age`?"),
         ("decide class else A output clas one of A", "unknown-name", "clas", "`class`"),
         ("decide d if gender = m then A require d ignores gendr", "unknown-name", "gendr", "`gender`"),
+        ("decide d if age = 1 then A require d ignores sex", "unknown-name", "sex", "`input sex text optional`"),
         ('decide d if x in (1, "a") then B', "type-mismatch", '"a"', "number"),
         ("input x one of 1, true decide d else A", "type-mismatch", "true", "number"),
         (rule('age = "7"'), "type-mismatch", '"7"', "no quotes"),
