@@ -12,6 +12,7 @@ from rulegen.proofs.space import Space
 from rulegen.rules.printing import assumption_text
 from rulegen.rules.program import Constraint, Program
 from rulegen.rules.records import Facts
+from rulegen.rules.spelling import visible
 
 
 class BrokenAssumption(InvalidRecord):
@@ -44,7 +45,7 @@ def broken_assumption(space: TimedSpace, known: Facts) -> BrokenAssumption:
 
 def _quoted(constraint: Constraint) -> str:
     span = constraint.written.span
-    return f"`{assumption_text(constraint.written)}`" + (f" (line {span.line})" if span else "")
+    return f"`{assumption_text(constraint.written)}`" + (f" ({visible(span.place)})" if span else "")
 
 
 def tied_inputs(program: Program, names: Iterable[str], fixed: Container[str] = ()) -> list[str]:

@@ -107,9 +107,11 @@ class Explanation:
 
     def as_json(self) -> dict[str, Any]:
         left_out = {"is_plain", *(_FOR_COMPUTING if self.is_plain else ())}
-        return asdict(
-            self, dict_factory=lambda items: {key: _plain(each) for key, each in items if key not in left_out}
-        )
+
+        def entries(items: list[tuple[str, Any]]) -> dict[str, Any]:
+            return {key: _plain(each) for key, each in items if key not in left_out and (key, each) != ("cell", None)}
+
+        return asdict(self, dict_factory=entries)
 
     def _goal_steps(self) -> Iterator[Step]:
         giving = {name: step for step in self.steps for name in step.outcomes}

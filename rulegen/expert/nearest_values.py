@@ -3,13 +3,12 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
 from rulegen.errors import InvalidRecord
 from rulegen.expert.partial_record import has
-from rulegen.proofs.axes import ListAxis, RangeAxis, position
+from rulegen.proofs.axes import ListAxis, RangeAxis, position, value_at
 from rulegen.proofs.bit_parallel import along
 from rulegen.proofs.bits import members
 from rulegen.proofs.formulas import Box
@@ -17,7 +16,7 @@ from rulegen.proofs.search import Search
 from rulegen.proofs.space import Point, Space, UnsettledError
 from rulegen.proofs.theory.ranges import from_ordinal, ordinal
 from rulegen.rules.records import valid_value
-from rulegen.rules.values import Result, Value, number
+from rulegen.rules.values import Kind, Result, Value
 
 # Each try asks the solver for a value that is nearer than the last by this share.
 _NEARER = 0.001
@@ -104,21 +103,18 @@ def _nearest_cell(space: Space, point: Point, name: str, old: Value | None, cell
 class _Line:
     """The values of a number or a date, as places on a line, of which some work."""
 
-    def __init__(self, kind: str, works: Callable[[Value], bool]) -> None:
+    def __init__(self, kind: Kind, works: Callable[[Value], bool]) -> None:
         self._kind, self._works = kind, works
-
-    def value(self, place: float) -> Value:
-        return date.fromordinal(int(place)) if self._kind == "date" else number(place)
 
     def edge(self, origin: float, working: float) -> float:
         """A place between the two that works, while the next one towards the origin does not. By bisection."""
-        if self._works(self.value(origin)):
+        if self._works(value_at(self._kind, origin)):
             return origin
         to_step, to_place = (ordinal, from_ordinal) if self._kind == "number" else (int, float)
         bad, good = to_step(origin), to_step(working)
         while abs(good - bad) > 1:
             middle = (good + bad) // 2
-            bad, good = (bad, middle) if self._works(self.value(to_place(middle))) else (middle, good)
+            bad, good = (bad, middle) if self._works(value_at(self._kind, to_place(middle))) else (middle, good)
         return to_place(good)
 
     def rounded(self, origin: float, edge: float) -> Value:
@@ -133,6 +129,6 @@ class _Line:
             for exponent in range(coarsest, coarsest - 15, -1):
                 for rounding in ("ROUND_HALF_EVEN", direction) if is_zero else (direction,):
                     place = float(exact.quantize(Decimal(f"1e{exponent}"), rounding))
-                    if self._works(self.value(place)):
-                        return self.value(place)
-        return self.value(edge)
+                    if self._works(value_at(self._kind, place)):
+                        return value_at(self._kind, place)
+        return value_at(self._kind, edge)

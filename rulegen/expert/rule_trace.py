@@ -62,6 +62,8 @@ class Firing:
     gives: dict[str, Result]
     # Whether it is proved to fire, whatever the unknown inputs are.
     is_certain: bool
+    # Where it was imported from a grid, the address of its cell.
+    cell: str | None = None
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,7 @@ class Step:
 
     def _firing_lines(self, firing: Firing) -> Iterator[str]:
         label = "" if firing.rule == firing.text.partition(" ")[0] else f"{firing.rule}: "
-        yield f"  {label}{firing.text}{_place(firing.line)}"
+        yield f"  {label}{firing.text}{_place(firing.line, firing.cell)}"
         details = {
             "with": ", ".join(equations(firing.values)),
             "so": ", ".join(stated(*each) for each in firing.computed.items()),
@@ -165,13 +167,16 @@ class Computation:
     line: int | None
     text: str
     values: dict[str, Result]
+    cell: str | None = None
 
     def lines(self) -> Iterator[str]:
         result = equation(self.name, self.value)
-        yield (result if self.text == result_text(self.value) else f"{result} by {self.text}") + _place(self.line)
+        yield (result if self.text == result_text(self.value) else f"{result} by {self.text}") + _place(
+            self.line, self.cell
+        )
         if self.values:
             yield f"  with: {', '.join(equations(self.values))}"
 
 
-def _place(line: int | None) -> str:
-    return f"  (line {line})" if line else ""
+def _place(line: int | None, cell: str | None) -> str:
+    return f"  (cell {visible(cell)})" if cell else f"  (line {line})" if line else ""

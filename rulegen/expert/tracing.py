@@ -87,7 +87,8 @@ class _Tracer:
             if isinstance(step, Let) and step.name in self._mentioned:
                 values, line = self._values(step.tested), step.span.line if step.span else None
                 if step.name in self._facts:
-                    yield Computation(step.name, self._facts[step.name], line, expression_text(step.expression), values)
+                    text = expression_text(step.expression)
+                    yield Computation(step.name, self._facts[step.name], line, text, values, _cell(step))
 
     def _values(self, names: Iterable[str]) -> dict[str, Result]:
         names = list(names)
@@ -123,6 +124,7 @@ class _Tracer:
             self._computed(rule.condition),
             self._gives(decision, rule),
             is_certain,
+            _cell(rule),
         )
 
     def _reason(self, decision: Decision, rule: Rule) -> str:
@@ -163,3 +165,7 @@ class _Tracer:
             return None if None in parts else Or(tuple(dict.fromkeys(filter(None, parts))))
         is_known = self._are_known(names_tested(condition))
         return condition if is_known and not holds(condition, self._facts, self._program.types) else None
+
+
+def _cell(statement: Rule | Let) -> str | None:
+    return (statement.span and statement.span.cell) or None

@@ -173,9 +173,6 @@ class RangeAxis(Axis):
         step = math.nextafter(place, towards)
         return (math.ceil if towards > 0 else math.floor)(step) if self._is_whole and math.isfinite(step) else step
 
-    def _value(self, place: float) -> Value:
-        return date.fromordinal(int(place)) if self._kind == "date" else number(place)
-
     def _equal(self, value: Value) -> int:
         return self._below(value, inclusive=True) ^ self._below(value, inclusive=False)
 
@@ -191,11 +188,11 @@ class RangeAxis(Axis):
     def _stretch(self, start: int, stop: int) -> Positive:
         first, last = self.ends(start, stop)
         if first == last and math.isfinite(first):
-            return Compare(self.name, "=", self._value(first))
+            return Compare(self.name, "=", value_at(self._kind, first))
         lower = self._cuts[first] if start else None
         upper = self._cuts[self._starts[stop]] if stop < self.size else None
         if lower and upper and (self._is_whole or (upper.after and not lower.after)):
-            return Between(self.name, self._value(first), self._value(last))
+            return Between(self.name, value_at(self._kind, first), value_at(self._kind, last))
         bounds = [Compare(self.name, ">" if lower.after else ">=", lower.value)] if lower else []
         return all_of([*bounds, Compare(self.name, "<=" if upper.after else "<", upper.value)] if upper else bounds)
 
@@ -208,7 +205,7 @@ class RangeAxis(Axis):
             places = [self._inward(low, high) if origin < low else self._inward(high, low) for low, high in stretches]
         valid = (self._valid(place, *ends) for place, ends in zip(places, stretches, strict=True))
         places = [place for place in valid if place is not None]
-        return self._value(min(places, key=oddness if near is None else lambda each: abs(each - origin)))
+        return value_at(self._kind, min(places, key=oddness if near is None else lambda each: abs(each - origin)))
 
     def _typical(self, first: float, last: float) -> float:
         """A value beside a bound that a test set, since that is where the rules change their mind."""
@@ -277,6 +274,11 @@ def unnamed_text(named: Iterable[Value]) -> str:
 def position(value: Any) -> float:
     """Where a number or a date lies on a line."""
     return value.toordinal() if isinstance(value, date) else float(value)
+
+
+def value_at(kind: Kind, place: float) -> Value:
+    """The number or the date at a `position`."""
+    return date.fromordinal(int(place)) if kind == "date" else number(place)
 
 
 def _digits(place: float) -> int:

@@ -263,3 +263,11 @@ def test_what_is_not_proved_is_asked_and_not_claimed(monkeypatch):
     assert consultation.question.name == "x" and consultation.why()
     consultation.answer(3)
     assert consultation.explanation().outcome == "B"
+
+
+def test_a_rule_from_a_grid_is_placed_by_its_cell(tmp_path):
+    grid = tmp_path / "life.csv"
+    grid.write_text("age,class\n<25,young\n>=25,old\n", encoding="utf-8")
+    explanation = rulegen.explain(rulegen.import_rules(grid), {"age": 30})
+    assert '"old"  (cell A3)' in str(explanation)
+    assert explanation.as_json()["steps"][0]["fired"][0]["cell"] == "A3"
