@@ -77,6 +77,7 @@ def _command() -> int:
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the interpreter would try again at exit.
         status = status or failed(error)
+    gc.freeze()  # Or the interpreter would take large rules apart at exit, piece by piece.
     return status
 
 

@@ -45,6 +45,8 @@ def breakable(printed: object, longest: int = _LONGEST_WORD) -> object:
     """Whatever a template prints. Only a word too long for any column may break, and then at its punctuation."""
     if not isinstance(printed, str) or isinstance(printed, Markup) or len(printed) <= longest:
         return printed
+    if max(map(len, printed.split()), default=0) <= longest:
+        return printed
     return Markup("<wbr>").join(_unbreakable(printed, longest))
 
 

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import starmap
 from typing import NamedTuple
 
 from rulegen.proofs.bits import overlapping
@@ -40,6 +42,7 @@ class _Conjunction(NamedTuple):
 def tree_of(program: Program, decision: DecisionNode) -> TreeNode:
     """Each node splits on a name that tells the rules below it apart. `otherwise` is left out."""
     space, root = space_of(program), TreeNode()
+    step_for = cache(lambda name, mask: as_written(program, space.axes[name].condition(mask)))
     conjunctions = [_conjunction(space, arm.position, path) for arm in decision.rules for path in paths(arm.matches)]
     waiting = [(root, conjunctions)] if conjunctions else []
     for node, conjunctions in waiting:
@@ -50,15 +53,16 @@ def tree_of(program: Program, decision: DecisionNode) -> TreeNode:
         )
         name, groups = next((each for each in partitions if len(each[1]) > 1), ("", {}))
         for mask, group in groups.items():
-            below = node.branches.setdefault(as_written(program, space.axes[name].condition(mask)), TreeNode())
+            below = node.branches.setdefault(step_for(name, mask), TreeNode())
             for term in group:
                 if term.masks[name] == mask:
                     del term.masks[name]
             waiting.append((below, group))
         for term in () if groups else conjunctions:
             end = node
-            for step in (*(space.axes[name].condition(mask) for name, mask in term.masks.items()), *term.others):
-                end = end.branches.setdefault(as_written(program, step), TreeNode())
+            others = (as_written(program, step) for step in term.others)
+            for step in (*starmap(step_for, term.masks.items()), *others):
+                end = end.branches.setdefault(step, TreeNode())
             end.endings.append(term.position)
     return root
 

@@ -106,6 +106,6 @@ def _operand(operand: Outcome) -> object:
 
 
 def _value(value: Value) -> str:
-    if isinstance(value, int | float) and not isinstance(value, bool):
+    if isinstance(value, (int, float)) and not isinstance(value, bool):
         return f"number:{value + 0.0!r}"
     return f"{kind_of(value)}:{value}"

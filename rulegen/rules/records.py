@@ -13,7 +13,7 @@ from rulegen.errors import InvalidRecord
 from rulegen.rules.model import Input, Statements
 from rulegen.rules.printing import list_text
 from rulegen.rules.spelling import name_text, value_text
-from rulegen.rules.values import KIND_NAMES, Kind, Value, literal_kind, number
+from rulegen.rules.values import KIND_NAMES, LARGEST_WHOLE, Kind, Value, literal_kind, number
 
 # The values of inputs and decisions by name; `None` is missing.
 Facts = dict[str, Value | None]
@@ -59,6 +59,8 @@ def is_missing(given: object) -> bool:
 
 def as_kind(kind: Kind, given: Any) -> Value | None:
     """A value that is not missing as that type, or `None` if it is of another."""
+    if type(given) is int and kind in ("number", "integer") and abs(given) <= LARGEST_WHOLE:
+        return given
     if type(given).__module__ == "numpy" and given.ndim == 0:
         if given.dtype.kind == "f" and given.dtype.itemsize < 8:
             given = given.astype(str).astype(float)  # A 32-bit 0.1 stands for 0.1.
@@ -71,11 +73,11 @@ def as_kind(kind: Kind, given: Any) -> Value | None:
         return _as_date(given)
     if isinstance(given, bool) or not isinstance(given, (float, int, Decimal, Real)):
         return None
-    with suppress(OverflowError):
+    try:
         double = float(given)
-        if kind == "number" or (math.isfinite(double) and double.is_integer()):
-            return number(double)
-    return None
+    except OverflowError:
+        return None
+    return number(double) if kind == "number" or (math.isfinite(double) and double.is_integer()) else None
 
 
 def _as_date(given: object) -> date | None:

@@ -12,7 +12,7 @@ from rulegen.exports.plan import Plan
 from rulegen.exports.sql.explaining import explanations
 from rulegen.exports.sql.form import DEFAULT_FORM, Form
 from rulegen.exports.sql.heading import selection_text
-from rulegen.proofs.space import Space
+from rulegen.proofs.space import Space, space_of
 from rulegen.rules.evaluator import Trace, Types, holds, trace
 from rulegen.rules.lowering import lowered
 from rulegen.rules.records import valid_facts
@@ -199,4 +199,4 @@ class Judge:
 
     @cached_property
     def _space(self) -> Space:
-        return Space(self.program)
+        return space_of(self.program)

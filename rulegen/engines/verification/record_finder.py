@@ -5,6 +5,7 @@ The criterion is that of Chilenski and Miller (1994), and the proofs' solver fin
 
 import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import groupby, islice
 
 from rulegen.engines.verification.boundary_values import edges, nudged
@@ -26,7 +27,7 @@ from rulegen.proofs.formulas import (
 from rulegen.proofs.possibilities import beside
 from rulegen.proofs.search import Search, Searches
 from rulegen.proofs.space import DnfTerm, EncodedRules, Point, Space, UnsettledError
-from rulegen.rules.conditions import And, Missing, Or, Positive, Test, opposite, values_in
+from rulegen.rules.conditions import And, Missing, Or, Positive, Test, each_test, opposite, spellings, values_in
 from rulegen.rules.values import Value, is_ordered
 
 Record = Mapping[str, object]
@@ -55,7 +56,7 @@ class RecordFinder:
         self._is_free = not (encoded.is_chained or space.broken or space.is_empty)
         self.fired: dict[int, Point] = {}
         self.given_up, self._work, self._random = False, 0, random.Random(0)
-        self._examples: dict[tuple[str, int], Value | None] = {}
+        self._example = cache(lambda name, cell: space.axes[name].example(1 << cell))
         # The inputs that a record gives: those behind the decision, and those that keep it valid.
         assumed = (name for each in space.program.constraints for name in each.reads)
         self._settled = space.program.inputs_behind([encoded.name, *assumed])
@@ -77,12 +78,13 @@ class RecordFinder:
         rules, probed, repeats = self._encoded.node.rules, set(), 0
         for position, rule in enumerate(rules):
             progress("Building records", (1 + position / len(rules)) / 2)
-            for test, around in _tests_in_place(rule.condition, ()) if position in self._live else ():
-                repeats += (is_repeat := test in probed)
+            keys = spellings(each_test(rule.condition)) if position in self._live else []
+            for spelling, (test, around) in zip(keys, _tests_in_place(rule.condition, ()), strict=False):
+                repeats += (is_repeat := spelling in probed)
                 if not is_repeat or repeats <= REPEATED_TESTS:
                     near = self._beside_computed if test.name in self._space.computed else self._beside
                     found = list(near(test, position, self._sensitising(around)))
-                    probed.update([test] if found else [])
+                    probed.update([spelling] if found else [])
                     yield from found
 
     def overlapping(self) -> Iterator[Record]:
@@ -200,12 +202,7 @@ class RecordFinder:
     def _record(self, point: Point) -> dict[str, object]:
         if self._encoded.rests_on_computed:
             return {name: point.value(name) for name in self._settled}
-        return {name: self._example(name, point[name]) for name in self._settled}
-
-    def _example(self, name: str, cell: int) -> Value | None:
-        if (name, cell) not in self._examples:
-            self._examples[name, cell] = self._space.axes[name].example(1 << cell)
-        return self._examples[name, cell]
+        return {name: self._example(name, point.get(name, 0)) for name in self._settled}
 
 
 def _found(search: Search, *formulas: Formula) -> Point | None:
@@ -231,6 +228,9 @@ def _tests_in_place(
     """Each test, with its place in each of the groups around it."""
     if isinstance(condition, (And, Or)):
         for place, part in enumerate(condition.parts):
-            yield from _tests_in_place(part, (*around, (condition, place)))
+            if isinstance(part, (And, Or)):
+                yield from _tests_in_place(part, (*around, (condition, place)))
+            else:
+                yield part, (*around, (condition, place))
     else:
         yield condition, around

@@ -21,14 +21,19 @@ def is_query(dialect: Dialect, sql: str) -> bool:
 
 def without_ending(dialect: Dialect, sql: str) -> str:
     """Up to the semicolon, if there is one."""
+    if ";" not in sql:
+        return sql
     return sql[: next((token.start() for token in tokens_in(dialect, sql) if token[0] == ";"), None)]
 
 
 def query_reading(dialect: Dialect, sql: str, table: str) -> Query | None:
     """A query, or that of a view, with `table` in place of the one that it names. `None` if it names no single one."""
-    sql = without_ending(dialect, sql)
     tokens = list(tokens_in(dialect, sql))
-    outer, sources = _outline([token[0].upper() for token in tokens])
+    words = [token[0].upper() for token in tokens]
+    if ";" in words:
+        end = words.index(";")
+        sql, tokens, words = sql[: tokens[end].start()], tokens[:end], words[:end]
+    outer, sources = _outline(words)
     starts = {word: tokens[place] for word, place in reversed(outer) if word in ("WITH", "SELECT")}
     steps = {_bare(dialect, tokens[place - 1][0]) for word, place in outer if word == "AS"}
     steps |= set(dialect.from_nothing.split()[1:])

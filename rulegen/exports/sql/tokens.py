@@ -18,7 +18,7 @@ def tokens_in(dialect: Dialect, sql: str, with_signs: bool = False) -> Iterator[
     name = quoted(*dialect.quotes, dialect.backslashes_in_names)
     text = quoted("'", "'", dialect.backslashes_in_text)
     signs = "|,|[-+*/<=>|]+" if with_signs else ""
-    found = re.finditer(rf"(?s)(--[^\n]*|/\*.*?\*/)|{name}|{text}|\w+|[().;]{signs}", sql)
+    found = re.finditer(rf"(?s)(?=\S)(?:\w+|(--[^\n]*|/\*.*?\*/)|{name}|{text}|[().;]{signs})", sql)
     return (token for token in found if not token[1])
 
 
