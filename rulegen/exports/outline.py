@@ -49,7 +49,7 @@ def tree_of(program: Program, decision: DecisionNode) -> TreeNode:
         partitions = (
             (name, _partition(conjunctions, name))
             for name in conjunctions[0].masks
-            if all(name in term.masks for term in conjunctions)
+            if len(conjunctions) > 1 and all(name in term.masks for term in conjunctions)
         )
         name, groups = next((each for each in partitions if len(each[1]) > 1), ("", {}))
         for mask, group in groups.items():
@@ -85,12 +85,13 @@ def _conjunction(space: Space, position: int, path: Sequence[Positive]) -> _Conj
 
 def _partition(conjunctions: Sequence[_Conjunction], name: str) -> dict[int, list[_Conjunction]]:
     """The smallest groups of which no two share a value of the name, by the cells that each takes in."""
-    union_of = {
-        mask: union for union, masks in overlapping(term.masks[name] for term in conjunctions).items() for mask in masks
-    }
-    groups: dict[int, list[_Conjunction]] = {}
-    for term in conjunctions:
-        groups.setdefault(union_of[term.masks[name]], []).append(term)
+    own = [term.masks[name] for term in conjunctions]
+    if len(unions := overlapping(own)) == 1:
+        return {union: list(conjunctions) for union in unions}
+    union_of = {mask: union for union, masks in unions.items() for mask in masks}
+    groups: dict[int, list[_Conjunction]] = defaultdict(list)
+    for term, mask in zip(conjunctions, own, strict=True):
+        groups[union_of[mask]].append(term)
     return groups
 
 

@@ -45,13 +45,16 @@ def at(name: str, cell: int) -> Box:
 def common(boxes: Iterable[Masks]) -> dict[str, int]:
     shared: dict[str, int] = {}
     for masks in boxes:
+        if not shared:
+            shared.update(masks)
+            continue
         for name, mask in masks.items():
             shared[name] = shared[name] & mask if name in shared else mask
     return shared
 
 
 def conjunction(parts: Sequence[Formula]) -> Formula:
-    box = Box(common(part.masks for part in parts if isinstance(part, Box)))
+    box = Box(common([part.masks for part in parts if isinstance(part, Box)]))
     others = [part for part in parts if not isinstance(part, Box)]
     return Conjunction([box, *others]) if others else box
 

@@ -34,7 +34,7 @@ def fingerprint(rules: Statements) -> str:
         logic.append([_condition(each.condition) for each in rules.assumptions])
     if rules.outputs and _ranks_outcomes(rules):
         logic.append(sorted([each.name, *map(_value, each.outcomes)] for each in rules.outputs))
-    return hashlib.sha256(json.dumps(logic, separators=(",", ":")).encode()).hexdigest()[:8]
+    return hashlib.sha256(json.dumps(logic, separators=(",", ":"), check_circular=False).encode()).hexdigest()[:8]
 
 
 def _input(declared: Input) -> list[object]:

@@ -1,8 +1,8 @@
 """The test oracle: what an engine answered, what the reference evaluator answers, and the comparison of the two."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from rulegen.engines.verification.boundary_records import Record
@@ -184,7 +184,7 @@ class Judge:
             rules = decision.all_rules
             near: Iterable[int] = range(len(rules))
             if len(decision.rules) >= _FEWEST_TO_INDEX:
-                box = {name: 1 << self._space.axes[name].cell(facts[name]) for name in decision.tested}
+                box = {name: self._mask_of(name, facts[name]) for name in decision.tested}
                 near = (term.position for term in self._space.decisions[decision.name].near(box))
             first = next((at for at in near if holds(rules[at].condition, facts, self._ordered_types)), None)
             facts[decision.name] = None if first is None else rules[first].outcome
@@ -196,6 +196,11 @@ class Judge:
         """The evaluator needs them only for text that has an order."""
         types = types_of(self.rules)
         return types if any(each.order for each in types.values()) else None
+
+    @cached_property
+    def _mask_of(self) -> Callable[[str, Value | None], int]:
+        axes = self._space.axes
+        return lru_cache(_ANSWERS_KEPT)(lambda name, value: 1 << axes[name].cell(value))
 
     @cached_property
     def _space(self) -> Space:

@@ -109,9 +109,13 @@ class RecordFinder:
             else edges(declared, test, self._example(test.name, axis.size - 1))
         )
         values = [(value, axis.cell(value)) for value in (*tried, *([None] if axis.missing else []))]
+        records: dict[int, dict[str, object] | None] = {}
         for value, cell in values:
-            if (point := self._deciding(position, conjunction([sensitising, at(test.name, cell)]))) is not None:
-                yield self._record(point) | ({test.name: value} if declared else {})
+            if cell not in records:
+                point = self._deciding(position, conjunction([sensitising, at(test.name, cell)]))
+                records[cell] = None if point is None else self._record(point)
+            if (record := records[cell]) is not None:
+                yield record | ({test.name: value} if declared else {})
 
     def _beside_computed(self, test: Test, position: int, sensitising: Formula) -> Iterator[Record]:
         space, held = self._space, self._space.program.types[test.name]
