@@ -95,15 +95,15 @@ def bare_case(rules: RuleSet) -> str:
     return f"CASE {whens} {default} END".replace('"', "'")
 
 
-def bare_reason(rules: RuleSet) -> str:
-    """The reason, looked up from a bare CASE that gives the rule's id."""
+def bare_reason(rules: RuleSet) -> tuple[str, str]:
+    """The reason as it is looked up by the rule's id, and a subquery whose bare CASE gives that id."""
     decision = rules.goal()
     ids = [replace(rule, outcome=decision.label(place)) for place, rule in enumerate(decision.all_rules)]
     marked = replace(decision, rules=tuple(ids[: len(decision.rules)]), otherwise=decision.otherwise and ids[-1])
     case = bare_case(replace(rules, decisions=(*rules.decisions[:-1], marked)))
     reasons = [*(condition_text(rule.condition) for rule in decision.rules), "no other rule matches"]
     whens = (f"WHEN '{rule.outcome}' THEN '{reason}'" for rule, reason in zip(ids, reasons, strict=False))
-    return f"CASE {case} {' '.join(whens)} END"
+    return f"CASE id {' '.join(whens)} END", f"(SELECT {case} AS id FROM book) t"
 
 
 def invented_records(count: int) -> list[dict[str, object]]:
@@ -151,7 +151,7 @@ def query_rows(database: Database, rows: int) -> Iterator[tuple[str, ...]]:
         by_hand = [
             counting.format(bare, "book"),
             selecting.format(f"{bare} = 'A'"),
-            counting.format(bare_reason(rules), "book"),
+            counting.format(*bare_reason(rules)),
         ]
         # Each form, after the place of the query that it stands beside.
         forms = [
