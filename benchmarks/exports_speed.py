@@ -34,7 +34,18 @@ input cover  text
 RANGES = {"age": (16, 110), "km": (0, 60_000), "worth": (0, 90_000), "claims": (0, 40)}
 TEXTS = {"region": ["north", "east", "south", "west"], "cover": ["full", "third party", "fleet"]}
 COLUMNS = "age int, km double precision, worth double precision, claims int, region varchar(9), cover varchar(12)"
-FORMS = ("`CASE`", "`SELECT`, view, dbt", "`--explain`", "`--where`", "`--plain`", "`--plain --where`")
+# The least that keeps an invalid row from getting an outcome, written by one who knows the columns' types.
+GUARD = """age IS NULL OR km IS NULL OR worth IS NULL OR claims IS NULL OR region IS NULL OR cover IS NULL
+OR age NOT BETWEEN 16 AND 110 OR km < 0 OR claims < 0 OR region NOT IN ('north', 'east', 'south', 'west')"""
+FORMS = (
+    "Guarded by hand",
+    "`CASE`",
+    "`SELECT`, view, dbt",
+    "`--explain`",
+    "`--where`",
+    "`--plain`",
+    "`--plain --where`",
+)
 
 
 def tree(leaves: int) -> RuleSet:
@@ -155,6 +166,7 @@ def query_rows(database: Database, rows: int) -> Iterator[tuple[str, ...]]:
         ]
         # Each form, after the place of the query that it stands beside.
         forms = [
+            (0, counting.format(bare.replace("CASE", f"CASE WHEN {GUARD} THEN NULL", 1), "book")),
             (0, counting.format(export(), "book")),
             (0, counting.format("class_decided", f"({export(table='book')}) t")),
             (2, counting.format("class_reason", f"({export(table='book', explain=True)}) t")),
