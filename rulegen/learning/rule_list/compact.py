@@ -5,8 +5,6 @@ longer lists, and held-out rows pick one. A last check by minimum description le
 """
 
 import math
-from collections.abc import Iterator
-from itertools import count
 
 import numpy as np
 
@@ -32,8 +30,11 @@ _MOST_FEATURES = 64
 # Below the noise, a new rule must gain this much information for each bit that it takes. A rule of a few rows never
 # can, so the bar falls with the penalty once that is under so many rows.
 _LEAST_RATIO, _FEW_ROWS = 0.7, 2
-# The path ends where a test has to put right only so many rows, or such a share of them.
-_LAST_PENALTY, _LAST_SHARE = 0.5, 1 / 20_000
+# In rows: the penalty is not halved from this low.
+_LAST_PENALTY = 0.8
+# Once a test need put right only this share of the rows, lists are long and slow to find. The search then goes on only
+# if the last step gained that share of the held-out rows.
+_FINE_SHARE, _STEEP_GAIN = 1 / 14_000, 0.008
 # To be worth doubling, a list must gain this share of the held-out rows, and more of them than luck often gives.
 _WORTH_DOUBLING, _LUCKY_ROWS = 0.001, 6
 # A list that has grown by less than this has had too little chance to gain, and does not end the search.
@@ -63,46 +64,36 @@ class RegularisationPath:
     def best_step(self, held_out: Examples) -> int:
         """The step whose list does best on other rows, for its size."""
         judge = BinnedRows(held_out.sample(SEARCH_ROWS // 4), self._forest.bins)
-        price = max(_WORTH_DOUBLING * judge.masses.sum(), _LUCKY_ROWS)
-        best, shorter = 0, self._found[0].rules.on(judge)
-        for step, found in self._later_steps():
+        rows, fine = judge.masses.sum(), _FINE_SHARE * self._search.binned.masses.sum()
+        best, step, shorter, gain = 0, 0, self._found[0].rules.on(judge), 0.0
+        while True:
+            # One who allows more rules minds neither their size nor the wait.
+            has_room = len(shorter.candidates) < (self._limits.most_rules or 0)
+            goes_on = has_room or self._found[step].penalty > fine or gain > _STEEP_GAIN * rows
+            if not goes_on or (found := self._at(step := step + 1)) is None:
+                return best
             longer = found.rules.on(judge)
             gain, growth = shorter.errors - longer.errors, (longer.size + 1) / (shorter.size + 1)
-            if self._has_room(shorter):
-                # One who allows more rules minds neither their size nor the wait, so only a clear loss ends the search.
-                asked, ends = 0.0, gain < -math.sqrt(judge.variance(shorter.right != longer.right))
-            else:
-                asked, ends = price * math.log2(growth), growth > _FAIR_GROWTH
-            if gain > asked + 1e-9:
+            price = 0 if has_room else max(_WORTH_DOUBLING * rows, _LUCKY_ROWS)
+            if gain > price * math.log2(growth) + 1e-9:
                 best, shorter = step, longer
-            elif ends:
-                break
-        return best
+            elif growth > _FAIR_GROWTH and (not has_room or gain < -_standard_error(shorter, longer)):
+                return best
 
-    def _has_room(self, rules: DecisionList) -> bool:
-        return len(rules.candidates) < (self._limits.most_rules or 0)
-
-    def _later_steps(self) -> Iterator[tuple[int, Found]]:
-        for step in count(1):
-            if step == len(self._found):
-                if (found := self._after(self._found[-1])) is None:
-                    return
-                progress(_TASK, 1 - 0.5 / step)
-                self._found.append(found)
-            yield step, self._found[step]
-
-    def _after(self, found: Found) -> Found | None:
-        rules, binned = found.rules, self._search.binned
-        if rules.errors < 1e-9:
-            return None
+    def _at(self, step: int) -> Found | None:
+        """`None` past the end of the path."""
+        if step < len(self._found):
+            return self._found[step]
+        rules, penalty, _ = self._found[-1]
         # Where rows are weighted, one row is as heavy as those that are still wrong.
-        row = binned.variance(~rules.right) / rules.errors
-        last = max(_LAST_PENALTY * row, 0 if self._has_room(rules) else _LAST_SHARE * binned.masses.sum())
-        if found.penalty < 1.3 * last:
+        row = rules.binned.variance(~rules.right) / rules.errors if rules.errors > 1e-9 else math.inf
+        if penalty <= _LAST_PENALTY * row:
             return None
-        penalty = max(found.penalty * PENALTY_STEP, last)
-        least_ratio = _LEAST_RATIO * min(penalty / row / _FEW_ROWS, 1)
-        return Found(self._search.settled(rules, penalty, _ROUNDS, least_ratio), penalty, least_ratio)
+        progress(_TASK, 1 - 0.5 / step)
+        penalty *= PENALTY_STEP
+        least_ratio = _LEAST_RATIO * min(penalty / (_FEW_ROWS * row), 1)
+        self._found.append(Found(self._search.settled(rules, penalty, _ROUNDS, least_ratio), penalty, least_ratio))
+        return self._found[step]
 
     def finished(self, step: int) -> DecisionList:
         return self._checked(self._search, *self._found[step][:2])
@@ -129,6 +120,11 @@ class RegularisationPath:
         while (losses := rules.losses()) and min(losses) <= 1e-9:
             rules = rules.without(int(np.argmin(losses)))
         return rules
+
+
+def _standard_error(one: DecisionList, other: DecisionList) -> float:
+    """Of the difference between their errors."""
+    return math.sqrt(one.binned.variance(one.right != other.right))
 
 
 def _searched(examples: Examples) -> Examples:

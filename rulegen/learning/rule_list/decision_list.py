@@ -143,9 +143,11 @@ def all_refined(rules: DecisionList, penalty: float) -> DecisionList:
     ).with_best_default()
 
 
-def placed(rules: DecisionList, candidate: CandidateRule, penalty: float) -> tuple[int, CandidateRule, float]:
-    """A new rule refined where it gains most: the place, the rule and its worth."""
-    place, _ = rules.best_place(candidate)
+def placed(
+    rules: DecisionList, candidate: CandidateRule, penalty: float, place: int | None = None
+) -> tuple[int, CandidateRule, float]:
+    """A new rule refined where it gains most: the place, the rule and its worth. It starts at `place`, if known."""
+    place = rules.best_place(candidate)[0] if place is None else place
     while True:
         candidate, worth = refine(rules.binned, candidate, rules.at_stake(candidate.outcome, place), penalty)
         better, gain = rules.best_place(candidate)

@@ -99,11 +99,12 @@ class ListSearch:
         for seed in self._seeds.promising(rules.first, rules.right, len(rules.candidates) + 1, penalty, least):
             if failures >= _PATIENCE:
                 break
-            if (seed, penalty) in self._failed or rules.best_place(seed)[1] <= least:
+            place, gain = (0, 0.0) if (seed, penalty) in self._failed else rules.best_place(seed)
+            if gain <= least:
                 continue
-            place, candidate, worth = placed(rules, seed, penalty)
+            place, candidate, worth = placed(rules, seed, penalty, place)
             longer = rules.inserted(place, candidate) if worth > 1e-9 else rules
-            if least_ratio and information_ratio(rules, longer, candidate) < least_ratio:
+            if least_ratio and worth > 1e-9 and information_ratio(rules, longer, candidate) < least_ratio:
                 longer = rules
             if len(longer.candidates) > self._most_rules:
                 longer = without_weakest(longer, penalty)

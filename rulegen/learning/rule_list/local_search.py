@@ -50,7 +50,7 @@ def _step(
     constraints, count = candidate.constraints, len(candidate.constraints)
     totals = near.totals.tolist()
     measures = [(0, 0.0), *map(binned.measure, constraints)]
-    tests = binned.tests(candidate)
+    tests = sum(own for own, _ in measures)
     worth = totals[0] - penalty * binned.size(candidate) if tests <= binned.most_tests else -np.inf
     if not count and candidate.fixed is None:
         worth = -np.inf
