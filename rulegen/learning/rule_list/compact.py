@@ -30,8 +30,8 @@ _MOST_FEATURES = 64
 # Below the noise, a new rule must gain this much information for each bit that it takes. A rule of a few rows never
 # can, so the bar falls with the penalty once that is under so many rows.
 _LEAST_RATIO, _FEW_ROWS = 0.7, 2
-# In rows: the penalty is not halved from this low.
-_LAST_PENALTY = 0.8
+# In rows: the penalty under which the forest is too coarse to give seeds, and that which is not halved again.
+_DEEP_PENALTY, _LAST_PENALTY = 3, 0.8
 # Once a test need put right only this share of the rows, lists are long and slow to find. The search then goes on only
 # if the last step gained that share of the held-out rows.
 _FINE_SHARE, _STEEP_GAIN = 1 / 14_000, 0.008
@@ -91,6 +91,8 @@ class RegularisationPath:
             return None
         progress(_TASK, 1 - 0.5 / step)
         penalty *= PENALTY_STEP
+        if penalty < _DEEP_PENALTY * row:
+            self._search.deepen(penalty)
         least_ratio = _LEAST_RATIO * min(penalty / (_FEW_ROWS * row), 1)
         self._found.append(Found(self._search.settled(rules, penalty, _ROUNDS, least_ratio), penalty, least_ratio))
         return self._found[step]

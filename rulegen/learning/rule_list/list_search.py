@@ -12,6 +12,7 @@ import numpy as np
 
 from rulegen.learning.directions import Directions
 from rulegen.learning.prepare.examples import Examples
+from rulegen.learning.rule_list.binned_trees import grow_binned
 from rulegen.learning.rule_list.decision_list import DecisionList, all_refined, placed, reordered, without_weakest
 from rulegen.learning.rule_list.description_length import information_ratio
 from rulegen.learning.rule_list.forest import Forest, SeedRules
@@ -27,6 +28,8 @@ _LEAST_SEED_GAIN = 1.5
 _LEAST_PENALTY = 0.2
 # Added to a list's size when its errors are shared among its tests, so that a short list's penalty is not too high.
 _SIZE_IN_HAND = 10
+# Tests that only just beat chance make a list a fifth longer, and no more accurate.
+_ABOVE_NOISE = 1.15
 # So low that any rule which puts one row right pays.
 _CASES_PENALTY = 0.02
 # A pocket is a small, nearly pure rule. It is refined at this share of the penalty, and must gain this many standard
@@ -57,7 +60,7 @@ def noise_penalty(rules: DecisionList) -> float:
 class ListSearch:
     def __init__(self, examples: Examples, forest: Forest, limits: Limits) -> None:
         self.binned = BinnedRows(examples, forest.bins, limits.most_tests, limits.directions)
-        self._seeds, self._cases = SeedRules(self.binned, forest), limits.cases
+        self._forest, self._seeds, self._cases = forest, SeedRules(self.binned, forest), limits.cases
         self._most_rules = limits.most_rules or math.inf
         self._failed: set[tuple[CandidateRule, float]] = set()
 
@@ -82,8 +85,13 @@ class ListSearch:
             if penalty < 1.1 * self._floor(rules):
                 return Found(rules, penalty)
 
+    def deepen(self, penalty: float) -> None:
+        """Take seeds from one more tree too, which sees every row and bin, and grows as far as a split could pay."""
+        deep = grow_binned(self.binned, self.binned.masses, tolerance=_LEAST_SEED_GAIN * penalty)
+        self._seeds = SeedRules(self.binned, self._forest._replace(trees=[*self._forest.trees, deep]))
+
     def _floor(self, rules: DecisionList) -> float:
-        return _CASES_PENALTY * float(self.binned.masses.min()) if self._cases else noise_penalty(rules)
+        return _CASES_PENALTY * float(self.binned.masses.min()) if self._cases else _ABOVE_NOISE * noise_penalty(rules)
 
     def settled(self, rules: DecisionList, penalty: float, rounds: int, least_ratio: float = 0) -> DecisionList:
         for _ in range(rounds):
