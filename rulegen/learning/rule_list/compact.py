@@ -10,7 +10,7 @@ import numpy as np
 
 from rulegen.learning.prepare.examples import Examples
 from rulegen.learning.rule_list.decision_list import DecisionList, all_refined, without_weakest
-from rulegen.learning.rule_list.description_length import fails_mdl
+from rulegen.learning.rule_list.description_length import fails_mdl, is_nearly_perfect
 from rulegen.learning.rule_list.forest import Forest, grow_forest
 from rulegen.learning.rule_list.histograms import BinnedRows
 from rulegen.learning.rule_list.list_search import PENALTY_STEP, Found, Limits, ListSearch, noise_penalty
@@ -32,16 +32,15 @@ _MOST_FEATURES = 64
 _LEAST_RATIO, _FEW_ROWS = 0.7, 2
 # In rows: the penalty under which the forest is too coarse to give seeds, and that which is not halved again.
 _DEEP_PENALTY, _LAST_PENALTY = 3, 0.8
-# Once a test need put right only this share of the rows, lists are long and slow to find. The search then goes on only
-# if the last step gained that share of the held-out rows.
-_FINE_SHARE, _STEEP_GAIN = 1 / 14_000, 0.008
+# Under the root of the rows over this, a penalty gives lists that are long and slow to find. The search then goes on
+# only if the last step gained that share of the held-out rows.
+_FINE_DIVISOR, _STEEP_GAIN = 75, 0.008
 # To be worth doubling, a list must gain this share of the held-out rows, and more of them than luck often gives.
 _WORTH_DOUBLING, _LUCKY_ROWS = 0.001, 6
 # A list that has grown by less than this has had too little chance to gain, and does not end the search.
 _FAIR_GROWTH = 1.5
 # With the held-out fifth, the rows are this many times as many, and so is what a test must put right.
 _ALL_ROWS = 1.25
-_ROUNDS = 2
 _TASK = "Searching for rules"
 
 
@@ -58,18 +57,19 @@ class RegularisationPath:
         more_trees = _MORE_TREES_THOROUGHLY if len(examples) <= _THOROUGH_ROWS else _MORE_TREES
         self._forest, self._limits = grow_forest(examples, more_trees, most_features=_MOST_FEATURES), limits
         self._search = ListSearch(examples, self._forest, limits)
+        self._fine_penalty = math.sqrt(examples.masses.sum()) / _FINE_DIVISOR
         progress(_TASK, 0.2)
         self._found = [_at_noise(self._search, examples, self._forest, limits)]
 
     def best_step(self, held_out: Examples) -> int:
         """The step whose list does best on other rows, for its size."""
         judge = BinnedRows(held_out.sample(SEARCH_ROWS // 4), self._forest.bins)
-        rows, fine = judge.masses.sum(), _FINE_SHARE * self._search.binned.masses.sum()
+        rows = judge.masses.sum()
         best, step, shorter, gain = 0, 0, self._found[0].rules.on(judge), 0.0
         while True:
             # One who allows more rules minds neither their size nor the wait.
             has_room = len(shorter.candidates) < (self._limits.most_rules or 0)
-            goes_on = has_room or self._found[step].penalty > fine or gain > _STEEP_GAIN * rows
+            goes_on = has_room or not self._is_fine(self._found[step].penalty) or gain > _STEEP_GAIN * rows
             if not goes_on or (found := self._at(step := step + 1)) is None:
                 return best
             longer = found.rules.on(judge)
@@ -79,6 +79,10 @@ class RegularisationPath:
                 best, shorter = step, longer
             elif growth > _FAIR_GROWTH and (not has_room or gain < -_standard_error(shorter, longer)):
                 return best
+
+    def _is_fine(self, penalty: float) -> bool:
+        """Whether it is too near the fine penalty, or below it, for a step to there."""
+        return penalty < 1.25 * self._fine_penalty
 
     def _at(self, step: int) -> Found | None:
         """`None` past the end of the path."""
@@ -90,11 +94,11 @@ class RegularisationPath:
         if penalty <= _LAST_PENALTY * row:
             return None
         progress(_TASK, 1 - 0.5 / step)
-        penalty *= PENALTY_STEP
+        penalty = max(penalty * PENALTY_STEP, 0 if self._is_fine(penalty) else self._fine_penalty)
         if penalty < _DEEP_PENALTY * row:
             self._search.deepen(penalty)
         least_ratio = _LEAST_RATIO * min(penalty / (_FEW_ROWS * row), 1)
-        self._found.append(Found(self._search.settled(rules, penalty, _ROUNDS, least_ratio), penalty, least_ratio))
+        self._found.append(Found(self._search.settled(rules, penalty, 1, least_ratio), penalty, least_ratio))
         return self._found[step]
 
     def finished(self, step: int) -> DecisionList:
@@ -108,9 +112,11 @@ class RegularisationPath:
             binned = BinnedRows(examples, self._forest.bins, limits.most_tests, limits.directions)
             return self._checked(self._search, all_refined(rules.on(binned), penalty), penalty)
         search = ListSearch(examples, grow_forest(examples, _MORE_TREES, cuts_of(rules), _MOST_FEATURES), limits)
-        return self._checked(
-            search, search.settled(rebinned(rules, search.binned), penalty, _ROUNDS, least_ratio), penalty
-        )
+        if is_nearly_perfect(rules) and not step:
+            # With so little noise a search is quick, and may leave no error at all.
+            search.deepen(penalty)
+            return self._checked(search, *search.thoroughly()[:2])
+        return self._checked(search, search.settled(rebinned(rules, search.binned), penalty, 2, least_ratio), penalty)
 
     def _checked(self, search: ListSearch, rules: DecisionList, penalty: float) -> DecisionList:
         rules = search.with_pockets(rules, penalty)
@@ -144,4 +150,4 @@ def _at_noise(search: ListSearch, examples: Examples, forest: Forest, limits: Li
     # The broad rules cost the most to try, and need the fewest rows to find.
     rules = ListSearch(examples.sample(SMALL), forest, limits).annealed(default).rules.on(search.binned)
     penalty = noise_penalty(rules) * 0.8
-    return Found(search.settled(rules, penalty, _ROUNDS), penalty)
+    return Found(search.settled(rules, penalty, rounds=1), penalty)

@@ -13,12 +13,16 @@ _MARGIN = 4
 
 def fails_mdl(rules: DecisionList) -> bool:
     """Whether a list's information gain is less than its description length, as that of one fitted to noise is."""
-    examples = rules.binned.examples
     # A small table without noise fails MDL even with its true rules, so a near-perfect fit is let through.
-    # Not so with unequal weights, where fitting a few heavy rows looks just as perfect.
-    if not np.ptp(examples.weights) and rules.errors < 0.1 * (examples.totals.sum() - examples.totals.max()):
+    if is_nearly_perfect(rules):
         return False
     return rules.information_gain - _MARGIN < sum(description_length(rules.binned, each) for each in rules.candidates)
+
+
+def is_nearly_perfect(rules: DecisionList) -> bool:
+    """Never with unequal weights, where fitting a few heavy rows looks just as perfect."""
+    examples = rules.binned.examples
+    return bool(not np.ptp(examples.weights) and rules.errors < 0.1 * (examples.totals.sum() - examples.totals.max()))
 
 
 def information_ratio(rules: DecisionList, longer: DecisionList, added: CandidateRule) -> float:

@@ -35,13 +35,21 @@ def rounded(listed: Sequence[Entry], examples: Examples) -> list[Entry]:
     reaching = np.ones(len(examples), bool)
     done = []
     for path, outcome in listed:
-        done.append((rounded_path(path, examples, reaching), outcome))
-        reaching &= ~np.logical_and.reduce(_passes(path, examples))
+        passes = _passes(path, examples)
+        covered = np.logical_and.reduce(passes)
+        done.append((_rounded(path, passes, examples, reaching, {}), outcome))
+        reaching &= ~covered
     return done
 
 
 def rounded_path(path: Path, examples: Examples, reaching: Mask, settled: Mapping[int, Container[Cut]] = {}) -> Path:
-    constraints, passes = dict(path), _passes(path, examples)
+    return _rounded(path, _passes(path, examples), examples, reaching, settled)
+
+
+def _rounded(
+    path: Path, passes: list[Mask], examples: Examples, reaching: Mask, settled: Mapping[int, Container[Cut]]
+) -> Path:
+    constraints = dict(path)
     for place, (position, constraint) in enumerate(path.items()):
         if isinstance(constraint, Interval) and (constraint.low or constraint.high):
             feature = examples.features[position]
@@ -50,7 +58,8 @@ def rounded_path(path: Path, examples: Examples, reaching: Mask, settled: Mappin
             kept = settled.get(position, ())
             low, high = (cut if not cut or cut in kept else _rounder(cut, feature, codes) for cut in constraint[:2])
             constraints[position] = constraint._replace(low=low, high=high)
-            passes[place] = constraints[position].holds(feature, examples.codes[position])
+            if constraints[position] != constraint:
+                passes[place] = constraints[position].holds(feature, examples.codes[position])
     return constraints
 
 

@@ -14,7 +14,7 @@ from rulegen.learning.directions import Directions
 from rulegen.learning.prepare.examples import Examples
 from rulegen.learning.rule_list.binned_trees import grow_binned
 from rulegen.learning.rule_list.decision_list import DecisionList, all_refined, placed, reordered, without_weakest
-from rulegen.learning.rule_list.description_length import information_ratio
+from rulegen.learning.rule_list.description_length import information_ratio, is_nearly_perfect
 from rulegen.learning.rule_list.forest import Forest, SeedRules
 from rulegen.learning.rule_list.histograms import BinnedRows, CandidateRule
 
@@ -28,7 +28,7 @@ _LEAST_SEED_GAIN = 1.5
 _LEAST_PENALTY = 0.2
 # Added to a list's size when its errors are shared among its tests, so that a short list's penalty is not too high.
 _SIZE_IN_HAND = 10
-# Tests that only just beat chance make a list a fifth longer, and no more accurate.
+# Where there is noise, tests that only just beat chance make a list a fifth longer, and no more accurate.
 _ABOVE_NOISE = 1.15
 # So low that any rule which puts one row right pays.
 _CASES_PENALTY = 0.02
@@ -91,7 +91,9 @@ class ListSearch:
         self._seeds = SeedRules(self.binned, self._forest._replace(trees=[*self._forest.trees, deep]))
 
     def _floor(self, rules: DecisionList) -> float:
-        return _CASES_PENALTY * float(self.binned.masses.min()) if self._cases else _ABOVE_NOISE * noise_penalty(rules)
+        if self._cases:
+            return _CASES_PENALTY * float(self.binned.masses.min())
+        return noise_penalty(rules) * (1 if is_nearly_perfect(rules) else _ABOVE_NOISE)
 
     def settled(self, rules: DecisionList, penalty: float, rounds: int, least_ratio: float = 0) -> DecisionList:
         for _ in range(rounds):
