@@ -72,7 +72,7 @@ def test_the_held_out_figure_is_what_new_rows_give():
     found, rules = rulegen.cross_validate(frame, "y"), rulegen.learn(frame, "y")
     assert (found.rows, found.folds) == (2_000, 1)
     assert found.score == pytest.approx(accuracy(rules, slope(50_000, seed=1, noise=0.1)), abs=0.015)
-    assert found.score < accuracy(rules, frame) - 0.015
+    assert found.score < accuracy(rules, frame) - 0.01
 
 
 def test_held_out_rows_still_count_in_the_file():

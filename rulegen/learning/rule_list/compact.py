@@ -24,6 +24,8 @@ SEARCH_ROWS = 300_000
 SMALL = 15_000
 # Up to this many, there is time for more trees and several runs.
 _THOROUGH_ROWS = 5_000
+# The broad rules of a large table are found on so many.
+_BROAD_ROWS = 10_000
 _MORE_TREES, _MORE_TREES_THOROUGHLY = 1, 3
 # Of more features than this, only the likeliest are searched.
 _MOST_FEATURES = 64
@@ -145,9 +147,9 @@ def _at_noise(search: ListSearch, examples: Examples, forest: Forest, limits: Li
     if len(examples) <= _THOROUGH_ROWS:
         return search.thoroughly()
     default = int(examples.totals.argmax())
-    if len(examples) <= 2 * SMALL:
+    if len(examples) <= 2 * _BROAD_ROWS:
         return search.annealed(default)
     # The broad rules cost the most to try, and need the fewest rows to find.
-    rules = ListSearch(examples.sample(SMALL), forest, limits).annealed(default).rules.on(search.binned)
+    rules = ListSearch(examples.sample(_BROAD_ROWS), forest, limits).annealed(default).rules.on(search.binned)
     penalty = noise_penalty(rules) * 0.8
     return Found(search.settled(rules, penalty, rounds=1), penalty)

@@ -19,8 +19,8 @@ from rulegen.learning.thresholds import Cut
 _PENALTY_SHARE = 0.3
 _TREE_ROWS = 20_000
 # Paths that put right less than this share of the rows would never pay.
-_TOLERANCE = 1 / 2000
-_MOST_QUANTILES = 200
+_TOLERANCE = 1 / 1500
+_MOST_QUANTILES = 128
 _TINY_TABLE = 100
 _NOTHING = 1e-6
 

@@ -23,7 +23,7 @@ _DEFAULTS_TRIED = 2
 # How many seeds in a row may fail before the rest are given up.
 _PATIENCE = 8
 # In penalties. Refining very seldom makes a rule that pays out of a seed that gains less.
-_LEAST_SEED_GAIN = 1.5
+_LEAST_SEED_GAIN = 2
 # In rows: even without noise, a rule of many tests must put more than one row right.
 _LEAST_PENALTY = 0.2
 # Added to a list's size when its errors are shared among its tests, so that a short list's penalty is not too high.
