@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 
 from rulegen.language.literal_checks import is_amount
@@ -11,6 +11,7 @@ from rulegen.language.tokens import TokenizedFile, span_of
 from rulegen.rules.conditions import Compare, ComputedTest, Test, WrittenTest, each_test, values_in
 from rulegen.rules.expressions import Arithmetic, Span, names_in
 from rulegen.rules.model import Implies, Input, Outcome, Statements
+from rulegen.rules.types import SIGNATURES
 
 _NUMBERS = {int, float}
 _NOT_VALUES = {"null", "nan"}
@@ -76,6 +77,8 @@ class Ambiguities:
     def _bare_word(self, text: str, span: Span | None, skip: int) -> None:
         tokens = self._file.within(span)
         for token in (token for token in tokens[skip:] if token == text):
+            if _is_in_a_call(tokens, token):
+                continue
             (before,) = self._file.before(token, 1)
             is_operand = before.type in _BEFORE_AN_OPERAND or (skip == 0 and before.type == "COMMA")
             if text not in self._names:
@@ -123,3 +126,16 @@ class Ambiguities:
             if not (is_amount(evidence.rows) and operators <= {"="}):
                 help = "delete the line, and `rulegen score --update` will write it again"
                 self._file.report("syntax", "this evidence line has been damaged", evidence.span, help)
+
+
+def _is_in_a_call(tokens: Sequence[Token], word: Token) -> bool:
+    """There it has been read as a name already, whatever text stands beside the call."""
+    calls: list[bool] = []
+    for before, token in pairwise(tokens):
+        if token.start_pos == word.start_pos:
+            break
+        if token.type == "OPEN":
+            calls.append(before.lower() in SIGNATURES)
+        elif token.type == "CLOSE" and calls:
+            calls.pop()
+    return any(calls)

@@ -160,3 +160,8 @@ def test_a_file_as_people_save_it_holds_the_same_rules(saved, tmp_path):
 )
 def test_the_fingerprint_follows_the_logic_alone(old, new, same):
     assert (rulegen.parse(MOTOR.replace(old, new)).fingerprint == rulegen.parse(MOTOR).fingerprint) == same
+
+
+def test_a_name_in_a_call_may_be_compared_with_text_that_spells_it():
+    rules = rulegen.parse('input s text  decide d  if lower(s) = "s" then 1')
+    assert 'if lower(s) = "s" then 1' in str(rules)
