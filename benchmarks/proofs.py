@@ -27,7 +27,7 @@ _SIDE = 1000
 # Run by each installation's own Python, with a rule file as its argument.
 _READING = """
 import sys, timeit, pathlib, rulegen
-text, code = (pathlib.options.data.with_suffix(suffix).read_text("utf-8") for suffix in (".rules", ".py"))
+text, code = (pathlib.Path(sys.argv[1]).with_suffix(suffix).read_text("utf-8") for suffix in (".rules", ".py"))
 works = lambda: rulegen.parse(text), lambda: compile(code, "rules", "exec")
 turns = [[timeit.timeit(work, "gc.enable()", number=1) for work in works] for _ in range(3)]
 print(*map(min, zip(*turns)))
