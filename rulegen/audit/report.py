@@ -18,6 +18,7 @@ from rulegen.audit.score import RuleScore, rate_of
 from rulegen.exports.outline import tree_of
 from rulegen.exports.rendering import environment
 from rulegen.language.diagnostics import facts_text
+from rulegen.language.garbage import collector_paused
 from rulegen.notices import counted, listed
 from rulegen.proofs.difference import moved_sums, sum_text
 from rulegen.proofs.rulings import Ruling
@@ -30,6 +31,7 @@ from rulegen.rules.spelling import plain_text, visible
 from rulegen.rules.values import Result, Value
 
 
+@collector_paused()
 def report_html(data: ReportData) -> str:
     program = lowered(data.rules)
     filters: dict[str, Callable[..., object]] = {
@@ -50,7 +52,7 @@ def report_html(data: ReportData) -> str:
         "listed": listed,
         "moved_sums": moved_sums,
         "outline": lambda decision: tree_of(program, program.decisions[decision.name]),
-        "outcome": sentences.plain_outcome,
+        "outcomes": lambda outcomes: ", ".join(_plain(sentences.plain_outcome(each)) for each in outcomes),
         "plain": _plain,
         "possible": sentences.possible,
         "rate": partial(rate_of, data.rules),

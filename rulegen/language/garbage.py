@@ -1,4 +1,4 @@
-"""Reading makes many small objects and no cycles, and Python's collector would walk them again and again."""
+"""Reading rules or laying them out makes many small objects, which Python's collector would walk to no purpose."""
 
 import gc
 from collections.abc import Iterator

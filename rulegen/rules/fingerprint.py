@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import lru_cache
 from typing import assert_never
 
 from rulegen.rules.conditions import (
@@ -105,6 +106,7 @@ def _operand(operand: Outcome) -> object:
     return [head, *map(_operand, operands_of(operand))]
 
 
+@lru_cache(maxsize=2**16, typed=True)
 def _value(value: Value) -> str:
     if isinstance(value, (int, float)) and not isinstance(value, bool):
         return f"number:{value + 0.0!r}"
