@@ -147,6 +147,8 @@ def sql_query(
 
 def _read(kind: Kind, cell: Any, stored: Stored | None = None) -> object:
     """What a cell stands for, worked out apart from the SQL that is on trial."""
+    if stored is None and type(cell) in (int, float) and kind in ("number", "integer"):
+        return cell
     if isinstance(cell, bytes):
         cell = _BITS.get(cell, cell) if stored is Stored.BOOLEAN else cell.decode(errors="replace")
     if cell is not None and stored is Stored.PADDED:

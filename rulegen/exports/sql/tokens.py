@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import filterfalse
+from operator import itemgetter
 
 from rulegen.exports.sql.dialect import Dialect
 
@@ -19,16 +20,16 @@ def tokens_in(dialect: Dialect, sql: str, with_signs: bool = False) -> Iterator[
     text = quoted("'", "'", dialect.backslashes_in_text)
     signs = "|,|[-+*/<=>|]+" if with_signs else ""
     found = re.finditer(rf"(?s)(?=\S)(?:\w+|(--[^\n]*|/\*.*?\*/)|{name}|{text}|[().;]{signs})", sql)
-    return (token for token in found if not token[1])
+    return filterfalse(itemgetter(1), found)
 
 
 def depth_of(dialect: Dialect, sql: str) -> int:
     """How many levels of brackets and CASE count against the dialect's limit."""
-    tokens = (token[0] for token in tokens_in(dialect, sql))
-    depths, deepest = [0], 0
-    for before, token in pairwise(["", *tokens]):
+    depths, deepest, before = [0], 0, ""
+    for token in map(itemgetter(0), tokens_in(dialect, sql)):
         if token in ("(", "CASE"):
             depths.append(depths[-1] + (token in dialect.levels or before + token in dialect.levels))
         elif token in (")", "END"):
             deepest = max(deepest, depths.pop())
+        before = token
     return deepest
