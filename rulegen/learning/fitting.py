@@ -93,7 +93,7 @@ def _learn_list(task: Task, plan: Plan, examples: Examples) -> Learned:
         found = learn_list(examples := consistent(examples), limits)
         listed = with_exceptions(entries(found), found.default, examples)
         return _listed(task, plan, rounded(listed, examples), found.default)
-    if task.examples.cases > MOST_ROWS_FOLDED:
+    if task.examples.cases > MOST_ROWS_FOLDED and not examples.rests_on_few_rows:
         return _validated_list(task, plan, examples, limits)
     found = learn_list(examples, limits)
     if task.examples.cases > MOST_CASES and len(found.candidates) < (options.max_rules or 0):

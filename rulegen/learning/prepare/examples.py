@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from rulegen.learning.prepare.features import Codes, Feature, Floats, Mask
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+# Rows are few if uneven weights make them worth no more than so many, and than this share of their number.
+_FEW_ROWS, _UNEVEN = 15_000, 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,13 @@ class Examples:
     @cached_property
     def rows(self) -> float:
         return float(self.copies.sum())
+
+    @cached_property
+    def rests_on_few_rows(self) -> bool:
+        """Whether a few heavy rows, such as a rare class weighted up, carry much of the weight."""
+        # The effective sample size (Kish 1965).
+        effective_rows = self.masses.sum() ** 2 / (self.masses * self.weights).sum()
+        return bool(effective_rows <= min(_FEW_ROWS, _UNEVEN * self.rows))
 
     @cached_property
     def cases(self) -> int:

@@ -56,7 +56,7 @@ class RegularisationPath:
 
     def __init__(self, examples: Examples, limits: Limits) -> None:
         examples = _searched(examples)
-        more_trees = _MORE_TREES_THOROUGHLY if len(examples) <= _THOROUGH_ROWS else _MORE_TREES
+        more_trees = _MORE_TREES_THOROUGHLY if _is_thorough(examples) else _MORE_TREES
         self._forest, self._limits = grow_forest(examples, more_trees, most_features=_MOST_FEATURES), limits
         self._search = ListSearch(examples, self._forest, limits)
         self._fine_penalty = math.sqrt(examples.masses.sum()) / _FINE_DIVISOR
@@ -68,19 +68,20 @@ class RegularisationPath:
         judge = BinnedRows(held_out.sample(SEARCH_ROWS // 4), self._forest.bins)
         rows = judge.masses.sum()
         best, step, shorter, gain = 0, 0, self._found[0].rules.on(judge), 0.0
-        while True:
+        while shorter.errors > 1e-9:
             # One who allows more rules minds neither their size nor the wait.
             has_room = len(shorter.candidates) < (self._limits.most_rules or 0)
             goes_on = has_room or not self._is_fine(self._found[step].penalty) or gain > _STEEP_GAIN * rows
             if not goes_on or (found := self._at(step := step + 1)) is None:
-                return best
+                break
             longer = found.rules.on(judge)
             gain, growth = shorter.errors - longer.errors, (longer.size + 1) / (shorter.size + 1)
-            price = 0 if has_room else max(_WORTH_DOUBLING * rows, _LUCKY_ROWS)
+            price = 0 if has_room else max(_WORTH_DOUBLING * rows, _LUCKY_ROWS * _row_weight(shorter))
             if gain > price * math.log2(growth) + 1e-9:
                 best, shorter = step, longer
             elif growth > _FAIR_GROWTH and (not has_room or gain < -_standard_error(shorter, longer)):
-                return best
+                break
+        return best
 
     def _is_fine(self, penalty: float) -> bool:
         """Whether it is too near the fine penalty, or below it, for a step to there."""
@@ -91,8 +92,7 @@ class RegularisationPath:
         if step < len(self._found):
             return self._found[step]
         rules, penalty, _ = self._found[-1]
-        # Where rows are weighted, one row is as heavy as those that are still wrong.
-        row = rules.binned.variance(~rules.right) / rules.errors if rules.errors > 1e-9 else math.inf
+        row = _row_weight(rules)
         if penalty <= _LAST_PENALTY * row:
             return None
         progress(_TASK, 1 - 0.5 / step)
@@ -132,19 +132,26 @@ class RegularisationPath:
         return rules
 
 
+def _row_weight(rules: DecisionList) -> float:
+    """Where rows are weighted, one row is as heavy as those that are still wrong. With none, nothing can be gained."""
+    return rules.binned.variance(~rules.right) / rules.errors if rules.errors > 1e-9 else math.inf
+
+
 def _standard_error(one: DecisionList, other: DecisionList) -> float:
     """Of the difference between their errors."""
     return math.sqrt(one.binned.variance(one.right != other.right))
 
 
+def _is_thorough(examples: Examples) -> bool:
+    return len(examples) <= _THOROUGH_ROWS or examples.rests_on_few_rows
+
+
 def _searched(examples: Examples) -> Examples:
-    # The effective sample size (Kish 1965), which is small where a rare class carries half the weight.
-    effective_rows = examples.masses.sum() ** 2 / (examples.masses * examples.weights).sum()
-    return examples.sample(3 * SMALL if effective_rows <= SMALL else SEARCH_ROWS)
+    return examples.sample(3 * SMALL if examples.rests_on_few_rows else SEARCH_ROWS)
 
 
 def _at_noise(search: ListSearch, examples: Examples, forest: Forest, limits: Limits) -> Found:
-    if len(examples) <= _THOROUGH_ROWS:
+    if _is_thorough(examples):
         return search.thoroughly()
     default = int(examples.totals.argmax())
     if len(examples) <= 2 * _BROAD_ROWS:

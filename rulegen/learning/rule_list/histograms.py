@@ -111,14 +111,16 @@ class BinnedRows:
 
     def histograms(self, rows: Codes, groups: Codes, gains: Floats, count: int) -> Floats:
         """For each group of rows, the gains in every bin of every feature."""
-        size = count * self.width
-        step, totals = max(_COUNTED_AT_ONCE, size) // self._cells.shape[1] + 1, np.zeros(size)
+        size, features = count * self.width, self._cells.shape[1]
+        step, totals = max(_COUNTED_AT_ONCE, size) // features + 1, np.zeros(size)
+        # Whole rows of offsets, in a narrow type, are quicker to add than one that is broadcast.
+        offsets = np.arange(0, size, self.width, np.min_scalar_type(size)).repeat(features).reshape(count, features)
         for start in range(0, len(rows), step):
             part = slice(start, start + step)
-            cells = self._cells.take(rows[part], axis=0) + (groups[part] * self.width)[:, None]
+            cells = self._cells.take(rows[part], axis=0) + offsets.take(groups[part], axis=0)
             amounts = np.empty(cells.shape)
             amounts[:] = gains[part, None]
-            np.add.at(totals, cells.ravel(), amounts.ravel())
+            np.add.at(totals, cells.ravel().astype(np.intp), amounts.ravel())
         return totals.reshape(count, -1)
 
     def passes(self, constraint: tuple[int, int]) -> PackedMask:
