@@ -114,7 +114,9 @@ class BinnedRows:
         size, features = count * self.width, self._cells.shape[1]
         step, totals = max(_COUNTED_AT_ONCE, size) // features + 1, np.zeros(size)
         # Whole rows of offsets, in a narrow type, are quicker to add than one that is broadcast.
-        offsets = np.arange(0, size, self.width, np.min_scalar_type(size)).repeat(features).reshape(count, features)
+        offsets = (
+            np.arange(0, size, self.width, dtype=np.min_scalar_type(size)).repeat(features).reshape(count, features)
+        )
         for start in range(0, len(rows), step):
             part = slice(start, start + step)
             cells = self._cells.take(rows[part], axis=0) + offsets.take(groups[part], axis=0)
