@@ -117,10 +117,11 @@ def grow_binned(
             for block in binned.blocks:
                 gains, indexes, sides = _best_splits(block.of(tallied), block, penalises_choice)
                 importances[block.positions] += np.maximum(gains, 0).sum(axis=0)
-                better = gains.max(axis=1) > best[batch]
-                best[batch[better]] = gains.max(axis=1)[better] + _NOTHING
-                positions[batch[better]] = np.take(block.positions, indexes[better])
-                goes_first[batch[better], : block.width] = sides[better]
+                most = gains.max(axis=1)
+                better = np.flatnonzero(most > best[batch])
+                split = batch[better]
+                best[split], positions[split] = most[better] + _NOTHING, np.take(block.positions, indexes[better])
+                goes_first[split, : block.width] = sides[better]
         children = 2 * (positions >= 0).cumsum() - 2
         grown += count
         levels.append((tallies.argmax(axis=1), positions, children + grown, goes_first))

@@ -34,6 +34,8 @@ _MOST_FEATURES = 64
 _LEAST_RATIO, _FEW_ROWS = 0.7, 2
 # In rows: the penalty under which the forest is too coarse to give seeds, and that which is not halved again.
 _DEEP_PENALTY, _LAST_PENALTY = 3, 0.8
+# A shorter list than this shows no fine structure for a deeper tree to find.
+_DEEP_RULES = 10
 # Under the root of the rows over this, a penalty gives lists that are long and slow to find. The search then goes on
 # only if the last step gained that share of the held-out rows.
 _FINE_DIVISOR, _STEEP_GAIN = 75, 0.008
@@ -97,7 +99,7 @@ class RegularisationPath:
             return None
         progress(_TASK, 1 - 0.5 / step)
         penalty = max(penalty * PENALTY_STEP, 0 if self._is_fine(penalty) else self._fine_penalty)
-        if penalty < _DEEP_PENALTY * row:
+        if penalty < _DEEP_PENALTY * row and len(rules.candidates) >= _DEEP_RULES:
             self._search.deepen(penalty)
         least_ratio = _LEAST_RATIO * min(penalty / (_FEW_ROWS * row), 1)
         self._found.append(Found(self._search.settled(rules, penalty, 1, least_ratio), penalty, least_ratio))
