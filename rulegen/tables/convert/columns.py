@@ -193,8 +193,10 @@ class RawColumn:
 
     def _all_dates(self) -> bool:
         filled = self.texts.filter(pc.not_equal(self.texts, ""))
-        tries = (filled[:_TEXTS_TRIED], filled)
-        return len(filled) > 0 and not any(np.isnan(texts_as("date", texts)).any() for texts in tries)
+        # Most text has no digit, which is far quicker to see than that it is no date.
+        if not len(filled) or not any(map(str.isdigit, filled[0].as_py())):
+            return False
+        return not any(np.isnan(texts_as("date", texts)).any() for texts in (filled[:_TEXTS_TRIED], filled))
 
     def _parsed(self, kind: StoredKind) -> NDArray[np.float64]:
         if self.tidy:
