@@ -99,7 +99,11 @@ class Script:
 
     def _tree(self, tokens: list[Token]) -> exp.Expr | None:
         with _unlogged():
-            return self._parser.parse(tokens, self.plain.sql)[0]
+            tree = self._parser.parse(tokens, self.plain.sql)[0]
+        # Some of sqlglot's builders take a function with no argument, and leave a hole in the tree.
+        if tree and any(node.arg_types.get("this") and node.this is None for node in tree.walk()):
+            raise ParseError("a function lacks its argument")
+        return tree
 
     def span_at(self, start: int, end: int) -> Span:
         line = bisect_left(self._line_starts, start + 1)
