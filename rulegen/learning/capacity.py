@@ -119,6 +119,10 @@ class _FlagSearch:
             key=lambda each: self._values @ _union(binned, each) - penalty * sum(map(binned.size, each)),
         )
 
+    @property
+    def _most_rules(self) -> int:
+        return self.task.options.max_rules or MOST_RULES
+
     @cached_property
     def _values(self) -> Floats:
         return self.worths * self.examples.masses
@@ -163,7 +167,7 @@ class _FlagSearch:
             if worth > 0:
                 worths[candidate], flagged = worth, flagged | binned.covers(candidate)
         worths = self._swept(binned, list(worths), penalty)
-        return sorted(worths, key=worths.__getitem__, reverse=True)[: self.task.options.max_rules or MOST_RULES]
+        return sorted(worths, key=worths.__getitem__, reverse=True)[: self._most_rules]
 
     def _swept(self, binned: BinnedRows, chosen: Sequence[CandidateRule], penalty: float) -> dict[CandidateRule, float]:
         worths: dict[CandidateRule, float] = {}
@@ -187,7 +191,7 @@ class _FlagSearch:
     ) -> list[CandidateRule]:
         """With the room that is left given to the purest of the other rules, narrowed if it is too wide."""
         values, loads = self._values, self._loads
-        while len(chosen) < (self.task.options.max_rules or MOST_RULES):
+        while len(chosen) < self._most_rules:
             unflagged = ~_union(binned, chosen)
             room = self._room - float(loads @ ~unflagged)
             added = {each: np.flatnonzero(binned.covers(each) & unflagged) for each in candidates}

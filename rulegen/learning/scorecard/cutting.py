@@ -32,11 +32,15 @@ def class_cuts(scale: Scale, totals: Floats, worths: Floats) -> list[tuple[int, 
     margin = 10 * scale.doubling if len(worths) == 2 else 0
     if not margin:
         # A class that is best only between two totals of the rows could get a rule that never fires.
-        best_of_some = (scale.probabilities(np.unique(totals)) * worths).round(12).argmax(axis=1)
-        worths = worths * np.isin(np.arange(len(worths)), best_of_some)
+        worths = worths * np.isin(np.arange(len(worths)), _best_guesses(scale, np.unique(totals), worths))
     every = np.arange(totals.min() - margin, totals.max() + margin + 1)
-    best = np.maximum.accumulate((scale.probabilities(every) * worths).round(12).argmax(axis=1))
+    best = np.maximum.accumulate(_best_guesses(scale, every, worths))
     return [(int(every[at]), int(best[at])) for at in np.flatnonzero(np.diff(best, prepend=-1))]
+
+
+def _best_guesses(scale: Scale, totals: Floats, worths: Floats) -> Codes:
+    ranks: Codes = (scale.probabilities(totals) * worths).round(12).argmax(axis=1)
+    return ranks
 
 
 def band_cuts(totals: Floats, experience: Experience, most: int) -> list[int]:
